@@ -1,0 +1,1 @@
+"""Algorithms and study tools behind the facelib book."""

@@ -1,0 +1,1 @@
+"""Genetic algorithms, and the back-propagation network that they tune."""
