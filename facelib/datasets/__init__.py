@@ -1,0 +1,22 @@
+"""Face datasets: the catalogue's sets and your own, and the splits drawn from them."""
+
+from facelib.datasets.catalogue import CATALOGUE, data_home
+from facelib.datasets.faces import FaceSet
+from facelib.datasets.images import image_files, read_image
+from facelib.datasets.listings import Listing
+from facelib.datasets.sources import listing, load
+from facelib.datasets.splits import Split, folds, split
+
+__all__ = [
+    "CATALOGUE",
+    "FaceSet",
+    "Listing",
+    "Split",
+    "data_home",
+    "folds",
+    "image_files",
+    "listing",
+    "load",
+    "read_image",
+    "split",
+]

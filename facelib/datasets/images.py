@@ -1,0 +1,106 @@
+"""Finding image files, and turning each into upright 8-bit pixels."""
+
+import re
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+from PIL import Image, ImageOps, UnidentifiedImageError
+
+from facelib.errors import InputError
+
+MAX_PIXELS = 80_000_000
+FORMATS = ("JPEG", "PNG", "PPM", "GIF", "BMP", "TIFF", "WEBP")
+# A file with one of these endings is a picture, so failing to read it is an error. That includes phones' HEIC.
+SUFFIXES = re.compile(r"\.(jpe?g|jfif|png|p[bgpn]m|gif|bmp|tiff?|webp|hei[cf]|avif)", re.IGNORECASE)
+
+
+def natural(path: Path) -> list[str | int]:
+    """A sort key that puts s2 before s10."""
+    return [int(part) if i % 2 else part for i, part in enumerate(re.split(r"(\d+)", path.as_posix()))]
+
+
+def children(folder: Path) -> list[Path]:
+    """A folder's entries in natural order, without hidden files and what archivers leave behind."""
+    kept = (p for p in folder.iterdir() if not p.name.startswith(".") and p.name != "__MACOSX")
+    return sorted(kept, key=natural)
+
+
+def image_files(folder: Path) -> list[Path]:
+    """Every image below a folder, in natural order. A file with an unknown ending is judged by its content."""
+    found = []
+    for path in children(folder):
+        if path.is_dir():
+            found += image_files(path)
+        elif is_image(path):
+            found.append(path)
+    return found
+
+
+def is_image(path: Path) -> bool:
+    if SUFFIXES.fullmatch(path.suffix):
+        return True
+    try:
+        with Image.open(path, formats=FORMATS):
+            return True
+    except (OSError, ValueError):
+        return False
+
+
+def read_image(file: str | Path | BinaryIO) -> np.ndarray:
+    """Upright uint8 pixels: (h, w) if the picture is grey, however it was stored, or else (h, w, 3).
+
+    Transparent parts go on white, and 16-bit values are scaled to 8 bits.
+    """
+    with _opened(file) as image:
+        ImageOps.exif_transpose(image, in_place=True)
+        if image.mode.startswith("I"):
+            return ((np.asarray(image, np.int64).clip(0, 65535) + 128) // 257).astype(np.uint8)
+        if image.mode == "F":
+            raise ValueError(
+                "its pixels are floating-point numbers of unknown range; save it with 8 or 16 bits"
+            )
+        if image.has_transparency_data:
+            image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+        pixels = np.asarray(image if image.mode in ("L", "RGB") else image.convert("RGB"))
+    return pixels[..., 0].copy() if pixels.ndim == 3 and _is_grey(pixels) else pixels
+
+
+def resize(pixels: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+    """Resample to (rows, columns), bicubically and without aliasing."""
+    if pixels.shape[:2] == tuple(size):
+        return pixels
+    return np.asarray(Image.fromarray(pixels).resize((size[1], size[0]), Image.Resampling.BICUBIC))
+
+
+def to_grey(pixels: np.ndarray) -> np.ndarray:
+    return pixels if pixels.ndim == 2 else np.asarray(Image.fromarray(pixels).convert("L"))
+
+
+def _is_grey(rgb: np.ndarray) -> bool:
+    # One row settles it for nearly every colour photograph.
+    return all((part[..., :1] == part[..., 1:]).all() for part in (rgb[len(rgb) // 2], rgb))
+
+
+@contextmanager
+def _opened(file: str | Path | BinaryIO) -> Iterator[Image.Image]:
+    """Open an image; whatever goes wrong while it is open becomes an error that names it."""
+    too_large = f"it is over the limit of {MAX_PIXELS:,} pixels"
+    try:
+        with warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning):
+            image = Image.open(file, formats=FORMATS)
+        with image:
+            if image.width * image.height > MAX_PIXELS:
+                raise ValueError(too_large)
+            yield image
+    except Image.DecompressionBombError:
+        raise InputError(f"Cannot read {file}: {too_large}.") from None
+    except UnidentifiedImageError:
+        raise InputError(
+            f"Cannot read {file}: it is not a JPEG, PNG, PGM, GIF, BMP, TIFF or WebP image."
+        ) from None
+    except (OSError, ValueError, SyntaxError) as error:
+        raise InputError(f"Cannot read {file}: {getattr(error, 'strerror', None) or error}.") from None
