@@ -11,9 +11,7 @@ from facelib.errors import InputError, nearest
 
 def add_arguments(parser: ArgumentParser) -> None:
     actions = parser.add_subparsers(dest="action", required=True)
-    actions.add_parser("list", help="show each set, its terms, and whether it is at hand").set_defaults(
-        names=[]
-    )
+    actions.add_parser("list", help="show each set, its terms, and whether it is at hand").set_defaults(names=[])
     fetch = actions.add_parser("fetch", help="show a set's terms, then download and check it")
     fetch.add_argument("names", nargs="+", metavar="NAME", help="as `facelib data list` gives it")
     fetch.add_argument("--url", help="another address for the same download")
@@ -27,9 +25,7 @@ def run(arguments: Namespace) -> int:
 
     for name in arguments.names:
         if name.lower() not in CATALOGUE:
-            raise InputError(
-                f"There is no dataset '{name}', only {', '.join(CATALOGUE)}.{nearest(name, CATALOGUE)}"
-            )
+            raise InputError(f"There is no dataset '{name}', only {', '.join(CATALOGUE)}.{nearest(name, CATALOGUE)}")
     if arguments.action == "list":
         print(f"Data folder: {data_home()}\n")
         for entry in CATALOGUE.values():
@@ -38,9 +34,7 @@ def run(arguments: Namespace) -> int:
         return 0
 
     failed = False
-    for entry in [CATALOGUE[name.lower()] for name in arguments.names] or [
-        e for e in CATALOGUE.values() if e.folder
-    ]:
+    for entry in [CATALOGUE[name.lower()] for name in arguments.names] or [e for e in CATALOGUE.values() if e.folder]:
         try:
             if arguments.action == "fetch" and entry.folder != entry.home:
                 print(f"Terms of {entry.title}: {entry.terms}", flush=True)

@@ -1,6 +1,7 @@
 """Face datasets: the catalogue's sets and your own, and the splits drawn from them."""
 
-from facelib.datasets.catalogue import CATALOGUE, data_home
+from facelib.datasets.catalogue import CATALOGUE, data_home, title
+from facelib.datasets.disturbances import disturb
 from facelib.datasets.faces import FaceSet
 from facelib.datasets.images import image_files, read_image
 from facelib.datasets.listings import Listing
@@ -13,10 +14,12 @@ __all__ = [
     "Listing",
     "Split",
     "data_home",
+    "disturb",
     "folds",
     "image_files",
     "listing",
     "load",
     "read_image",
     "split",
+    "title",
 ]

@@ -25,9 +25,7 @@ def unpack(archive: Path, folder: Path, source: str | Path) -> None:
         else:
             with archive.open("rb") as stream:
                 page = stream.read(512).lstrip().startswith(b"<")
-            raise ValueError(
-                "it is a web page, not an archive" if page else "it is not a whole zip or tar file"
-            )
+            raise ValueError("it is a web page, not an archive" if page else "it is not a whole zip or tar file")
     except (
         OSError,
         EOFError,

@@ -45,9 +45,7 @@ def variables(file: Path) -> dict[str, Any]:
 def read_arrays(file: Path, shape: tuple[int, int] | None = None) -> Arrays:
     """Read images and labels. Flat images need their ``shape``, (rows, columns), unless they are square."""
     found = variables(file)
-    images, labels = (
-        next((found[key] for key in keys if key in found), None) for keys in (IMAGE_KEYS, LABEL_KEYS)
-    )
+    images, labels = (next((found[key] for key in keys if key in found), None) for keys in (IMAGE_KEYS, LABEL_KEYS))
     if images is None or labels is None:
         raise InputError(
             f"Cannot load {file}: it holds {', '.join(found) or 'nothing'}. The images must be named one of "
@@ -70,9 +68,7 @@ def read_arrays(file: Path, shape: tuple[int, int] | None = None) -> Arrays:
     if images.ndim == 4 and images.shape[3] == 1:
         images = images[..., 0]
     if images.shape[3:] not in ((), (3,)) or images.ndim < 3:
-        raise InputError(
-            f"Cannot load {file}: an image has the shape {images.shape[1:]}, not (h, w) or (h, w, 3)."
-        )
+        raise InputError(f"Cannot load {file}: an image has the shape {images.shape[1:]}, not (h, w) or (h, w, 3).")
     ages = found.get("ages", found.get("age"))
     if ages is not None and ages.size != len(labels):
         raise InputError(f"Cannot load {file}: it has {ages.size} ages for {len(labels)} images.")
@@ -90,9 +86,7 @@ def _labels(array: np.ndarray, file: Path) -> np.ndarray:
     if array.ndim > 1:
         one_hot = [axis for axis in (1, 0) if array.ndim == 2 and ((array == 1).sum(axis) == 1).all()]
         if not one_hot:
-            raise InputError(
-                f"Cannot load {file}: labels of shape {array.shape} are neither a list nor one-hot."
-            )
+            raise InputError(f"Cannot load {file}: labels of shape {array.shape} are neither a list nor one-hot.")
         array = array.argmax(one_hot[0]) + 1
     if array.dtype.kind == "f":
         if not np.isfinite(array).all() or (array % 1).any():
@@ -105,9 +99,7 @@ def _one_a_row(images: np.ndarray, n: int, file: Path, matlab: bool) -> np.ndarr
     """Put the axis that counts the images first. NumPy's habit is first; MATLAB has both."""
     axes = [axis for axis in sorted({0, images.ndim - 1}) if images.shape[axis] == n]
     if matlab and len(axes) == 2 and images.ndim == 3:
-        raise InputError(
-            f"Cannot load {file}: which axis of {images.shape} counts the images? Save one image a row."
-        )
+        raise InputError(f"Cannot load {file}: which axis of {images.shape} counts the images? Save one image a row.")
     if not axes:
         raise InputError(f"Cannot load {file}: {n} labels do not fit images of shape {images.shape}.")
     return np.moveaxis(images, axes[0], 0)
@@ -119,9 +111,5 @@ def _bytes(images: np.ndarray, file: Path) -> np.ndarray:
     low, high = images.min(), images.max()
     top = 65535 if images.dtype == np.uint16 and high > 255 else 255 if high > 1 else 1
     if not (low >= 0 and high <= top) or (images.dtype.kind == "f" and 1 < high < 8):
-        raise InputError(
-            f"Cannot load {file}: its values run from {low:g} to {high:g}, not 0 to 1 or 0 to 255."
-        )
-    return (
-        images if images.dtype == np.uint8 and top == 255 else np.rint(images * (255 / top)).astype(np.uint8)
-    )
+        raise InputError(f"Cannot load {file}: its values run from {low:g} to {high:g}, not 0 to 1 or 0 to 255.")
+    return images if images.dtype == np.uint8 and top == 255 else np.rint(images * (255 / top)).astype(np.uint8)

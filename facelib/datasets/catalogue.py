@@ -50,11 +50,7 @@ class Entry:
 
     @property
     def advice(self) -> str:
-        how = (
-            f"Run `facelib data fetch {self.name}`, or download {self.url} yourself."
-            if self.url
-            else self.obtain
-        )
+        how = f"Run `facelib data fetch {self.name}`, or download {self.url} yourself." if self.url else self.obtain
         return f"{how} Its files go in {self.home} (set FACELIB_DATA to keep datasets elsewhere)."
 
     def open(self, folder: Path | None = None) -> Listing | Arrays:

@@ -37,9 +37,7 @@ def fetch(entry: Entry, url: str | None = None) -> str:
     if url is None:
         raise InputError(f"{entry.title} cannot be downloaded by a program. {entry.advice}")
     if entry.folder == entry.home:
-        raise InputError(
-            f"{entry.home} is already there. Check it with `facelib data verify`, or remove it first."
-        )
+        raise InputError(f"{entry.home} is already there. Check it with `facelib data verify`, or remove it first.")
     entry.home.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".fetch-", dir=entry.home.parent) as scratch:
         (staged := Path(scratch, entry.name)).mkdir()

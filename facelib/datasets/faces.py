@@ -41,9 +41,7 @@ class FaceSet:
 
     def __getitem__(self, rows: np.ndarray | slice | list[int]) -> "FaceSet":
         ages = None if self.ages is None else self.ages[rows]
-        return replace(
-            self, images=self.images[rows], labels=self.labels[rows], ages=ages, groups=self.groups[rows]
-        )
+        return replace(self, images=self.images[rows], labels=self.labels[rows], ages=ages, groups=self.groups[rows])
 
     @property
     def vectors(self) -> np.ndarray:
@@ -61,9 +59,7 @@ class FaceSet:
     @property
     def disputed(self) -> np.ndarray:
         """True for each image whose photograph is filed under more than one person."""
-        owners = Counter(
-            group for group, _ in set(zip(self.groups.tolist(), self.labels.tolist(), strict=True))
-        )
+        owners = Counter(group for group, _ in set(zip(self.groups.tolist(), self.labels.tolist(), strict=True)))
         return np.array([owners[group] > 1 for group in self.groups.tolist()])
 
 
@@ -95,9 +91,7 @@ def gather(
     notes = []
     size = size or sizes.most_common(1)[0][0]
     if len(sizes) > 1:
-        notes.append(
-            f"The images have {len(sizes)} different sizes; all were resampled to {size[0]}×{size[1]}."
-        )
+        notes.append(f"The images have {len(sizes)} different sizes; all were resampled to {size[0]}×{size[1]}.")
     n_grey = sum(pixels.ndim == 2 for pixels in kept)
     if 0 < n_grey < len(kept):
         notes.append(f"{n_grey} grey images stand among colour ones, and were given three equal channels.")

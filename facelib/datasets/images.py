@@ -60,9 +60,7 @@ def read_image(file: str | Path | BinaryIO) -> np.ndarray:
         if image.mode.startswith("I"):
             return ((np.asarray(image, np.int64).clip(0, 65535) + 128) // 257).astype(np.uint8)
         if image.mode == "F":
-            raise ValueError(
-                "its pixels are floating-point numbers of unknown range; save it with 8 or 16 bits"
-            )
+            raise ValueError("its pixels are floating-point numbers of unknown range; save it with 8 or 16 bits")
         if image.has_transparency_data:
             image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
         pixels = np.asarray(image if image.mode in ("L", "RGB") else image.convert("RGB"))
@@ -99,8 +97,6 @@ def _opened(file: str | Path | BinaryIO) -> Iterator[Image.Image]:
     except Image.DecompressionBombError:
         raise InputError(f"Cannot read {file}: {too_large}.") from None
     except UnidentifiedImageError:
-        raise InputError(
-            f"Cannot read {file}: it is not a JPEG, PNG, PGM, GIF, BMP, TIFF or WebP image."
-        ) from None
+        raise InputError(f"Cannot read {file}: it is not a JPEG, PNG, PGM, GIF, BMP, TIFF or WebP image.") from None
     except (OSError, ValueError, SyntaxError) as error:
         raise InputError(f"Cannot read {file}: {getattr(error, 'strerror', None) or error}.") from None

@@ -66,9 +66,7 @@ def yale(folder: Path) -> Listing:
     for shot in _yale_eyes():
         names = [shot, f"{shot}.gif", *(["subject01.gif"] if shot == "subject01.centerlight" else [])]
         paths.append(next((folder / name for name in names if (folder / name).is_file()), folder / shot))
-    return Listing(
-        paths, np.array([path.name.split(".")[0] for path in paths]), reader=_read_yale, cropped=True
-    )
+    return Listing(paths, np.array([path.name.split(".")[0] for path in paths]), reader=_read_yale, cropped=True)
 
 
 def _yale_shot(name: str) -> str:
@@ -89,9 +87,7 @@ def _read_yale(path: Path) -> np.ndarray:
     """Level the eyes, and crop so that they fall on the same two pixels in every face."""
     image = Image.fromarray(read_image(path))
     if image.size != (320, 243):
-        raise InputError(
-            f"{path} is not 320×243, so Yale's landmarks do not fit it. Load it as a plain folder."
-        )
+        raise InputError(f"{path} is not 320×243, so Yale's landmarks do not fit it. Load it as a plain folder.")
     left, right = _yale_eyes()[_yale_shot(path.name)]
     middle, scale = (left + right) / 2, abs(right - left) / YALE_EYE_GAP
     rows, columns = YALE_SIZE

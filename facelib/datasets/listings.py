@@ -48,9 +48,7 @@ def person_folders(folder: Path) -> Listing:
     loose = [path for path in entries if path.is_file() and is_image(path)]
     if not people:
         cause = "its images are not in person folders" if loose else "it holds no images"
-        raise InputError(
-            f"Cannot load {folder}: {cause}. Give each person a folder: {folder / 'NAME' / '1.jpg'}."
-        )
+        raise InputError(f"Cannot load {folder}: {cause}. Give each person a folder: {folder / 'NAME' / '1.jpg'}.")
     for path, files in people.items():
         if len(inner := {file.relative_to(path).parts[0] for file in files if file.parent != path}) > 1:
             raise InputError(
@@ -78,8 +76,7 @@ def csv_rows(file: Path, required: Sequence[str]) -> Iterator[tuple[int, dict[st
     for start, line in enumerate(lines, 1):
         for separator in ",;\t|":
             header = [
-                name.strip().lower()
-                for name in next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+                name.strip().lower() for name in next(csv.reader([line], delimiter=separator, skipinitialspace=True))
             ]
             if not set(required) <= set(header):
                 continue
@@ -108,9 +105,7 @@ def csv_listing(file: Path, path: str = "path", label: str = "label", age: str =
                 raise InputError(f"{where}: the {column} is empty.")
         paths.append(file.parent / row[path].replace("\\", "/"))
         if not paths[-1].is_file():
-            raise InputError(
-                f"{where}: there is no file {row[path]}. Paths are relative to the CSV's folder."
-            )
+            raise InputError(f"{where}: there is no file {row[path]}. Paths are relative to the CSV's folder.")
         labels.append(row[label])
         ages.append(parse_age(row.get(age, ""), where))
     if not paths:
@@ -127,7 +122,5 @@ def parse_age(text: str, where: str) -> float:
     except ValueError:
         years = np.nan
     if not 0 <= years <= 130:
-        raise InputError(
-            f"{where}: the age '{text}' is not a number from 0 to 130. Leave it empty if unknown."
-        )
+        raise InputError(f"{where}: the age '{text}' is not a number from 0 to 130. Leave it empty if unknown.")
     return years

@@ -32,9 +32,7 @@ def load(source: str | Path, *, size: tuple[int, int] | None = None, grey: bool 
     # A set's terms follow it when it is named by its path.
     restricted = [e for e in CATALOGUE.values() if not e.showable]
     inside = any(path.is_relative_to(e.home.resolve()) or e.name in path.name.lower() for e in restricted)
-    return replace(
-        faces, name=name, notes=found.notes + faces.notes, showable=entry.showable if entry else not inside
-    )
+    return replace(faces, name=name, notes=found.notes + faces.notes, showable=entry.showable if entry else not inside)
 
 
 def listing(source: str | Path) -> Listing:

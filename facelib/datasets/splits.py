@@ -26,9 +26,7 @@ def split(faces: FaceSet, train_size: int | float, seed: Seed = None) -> Split:
     photograph filed under two people; ``faces.notes`` names both.
     """
     if not (0 < train_size < 1 if isinstance(train_size, float) else train_size >= 1):
-        raise InputError(
-            f"train_size must be a whole number from 1, or a fraction below 1, not {train_size}."
-        )
+        raise InputError(f"train_size must be a whole number from 1, or a fraction below 1, not {train_size}.")
     train: list[int] = []
     test: list[int] = []
     for photographs in _people(faces, np.random.default_rng(seed)):
@@ -60,8 +58,7 @@ def folds(faces: FaceSet, n_folds: int = 5, seed: Seed = None) -> list[Split]:
             room[fold] -= len(copies)
     used = fold_of >= 0
     return [
-        Split(np.flatnonzero(used & (fold_of != k)), np.flatnonzero(fold_of == k))
-        for k in np.unique(fold_of[used])
+        Split(np.flatnonzero(used & (fold_of != k)), np.flatnonzero(fold_of == k)) for k in np.unique(fold_of[used])
     ]
 
 

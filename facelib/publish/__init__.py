@@ -1,0 +1,1 @@
+"""Executing the notebooks, for the record and for the book."""

@@ -1,0 +1,130 @@
+"""A claim's rows: one for each check, one for each dataset, and one overall."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+
+import numpy as np
+
+from facelib.study.intervals import show
+from facelib.study.verdicts import VERDICTS, Check, holm, worded
+
+COLUMNS = ("id", "dataset", "claim", "reported", "measured", "low", "high", "verdict", "setting")
+
+
+@dataclass(frozen=True)
+class Row:
+    """A verdict, with the comparison that decided it."""
+
+    dataset: str
+    verdict: str
+    setting: str
+    comparison: str = ""
+    needs: str = ""
+    reported: float = np.nan
+    measured: float = np.nan
+    low: float = np.nan
+    high: float = np.nan
+    unit: str = ""
+    ours: str = ""
+    note: str = ""
+    decided_on: str = ""
+
+
+@dataclass(frozen=True)
+class Claim:
+    """A judged claim. In a sentence, ``f"{claim}"`` is its overall verdict."""
+
+    id: str
+    text: str
+    section: str
+    origin: str
+    evidence: str
+    checks: list[Row]
+    by_dataset: list[Row]
+    overall: Row
+
+    def __str__(self) -> str:
+        return worded(self.overall.verdict, self.overall.setting)
+
+    def rows(self) -> list[dict[str, object]]:
+        """Its lines of claims.csv."""
+        about = {
+            "id": self.id,
+            "claim": self.text,
+            "section": self.section,
+            "origin": self.origin,
+            "evidence": self.evidence,
+        }
+        return [dict.fromkeys(COLUMNS) | asdict(row) | about for row in (*self.by_dataset, self.overall)]
+
+
+def judge(
+    checks: Mapping[str, Sequence[Check]], papers: Sequence[str], *, as_in_paper: bool, smoke: bool = False
+) -> tuple[list[Row], list[Row], Row]:
+    """Judge a claim's checks, given by dataset. ``papers`` are the datasets that the paper makes it on."""
+    settings = {name: "paper" if as_in_paper and name in papers else "stand-in" for name in checks}
+    pairs = [(name, check) for name, found in checks.items() for check in found]
+    excuses = [_excuse(check, settings[name], smoke) for name, check in pairs]
+    verdicts = iter(holm([check for (_, check), excuse in zip(pairs, excuses, strict=True) if not excuse]))
+    rows = [
+        _row(name, check, "not tested" if excuse else next(verdicts), settings[name], excuse)
+        for (name, check), excuse in zip(pairs, excuses, strict=True)
+    ]
+
+    by_dataset = []
+    for name in dict.fromkeys([*papers, *checks]):
+        why = "the run's settings do not cover it" if name in checks else "the data is not in this run"
+        untested = Row(name, "not tested", settings.get(name, "paper"), note=why)
+        by_dataset.append(_deciding([row for row in rows if row.dataset == name] or [untested]))
+
+    tested = [row for row in by_dataset if row.verdict != "not tested"]
+    proper = [row for row in tested if row.setting == "paper"]
+    deciding = _deciding(proper or tested or [row for row in by_dataset if row.dataset in checks] or by_dataset)
+    # Success on only some of the paper's datasets is a smaller replication. Failure on one is enough.
+    partial = len(proper) < len(papers) and deciding.verdict in ("reproduced", "inconclusive")
+    return (
+        rows,
+        by_dataset,
+        replace(deciding, dataset="overall", setting="stand-in" if partial else deciding.setting),
+    )
+
+
+def _excuse(check: Check, setting: str, smoke: bool) -> str:
+    if smoke:
+        return "a smoke run is too small for a verdict"
+    if check.is_level and setting != "paper":
+        return "a level is not judged on a stand-in"
+    return "the run is too small for an interval" if check.verdict() == "not tested" else ""
+
+
+def _row(dataset: str, check: Check, verdict: str, setting: str, note: str) -> Row:
+    estimate = check.estimate
+    if verdict == "inconclusive":
+        unit = "points" if estimate.unit == "percent" else estimate.unit
+        low, high = estimate.low, estimate.high
+        smallest = show(np.sqrt(high / low) if unit == "ratio" else (high - low) / 2, unit).lstrip("+")
+        note = f"the run could have shown an effect of {smallest}"
+        if check.verdict() == "contradicted":
+            note = f"against the claim, but not after Holm's adjustment; {note}"
+    numbers = check.reported, estimate.value, estimate.low, estimate.high
+    return Row(
+        dataset,
+        verdict,
+        setting,
+        check.what,
+        check.needs,
+        *numbers,
+        estimate.unit,
+        f"{estimate}",
+        note,
+        dataset,
+    )
+
+
+def _deciding(rows: Sequence[Row]) -> Row:
+    """The row with the worst verdict. Of several in one unit and under one rule, the least kind to the claim."""
+    worst = min(rows, key=lambda row: VERDICTS.index(row.verdict))
+    alike = [row for row in rows if (row.verdict, row.needs, row.unit) == (worst.verdict, worst.needs, worst.unit)]
+    if worst.needs.startswith("above"):
+        return min(alike, key=lambda row: row.measured)
+    return max(alike, key=lambda row: abs(row.measured) if row.needs.startswith("within") else row.measured)

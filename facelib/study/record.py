@@ -1,0 +1,77 @@
+"""The record: the trials of a real full run of each chapter, kept in data/results/."""
+
+import json
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from filelock import FileLock
+
+from facelib.errors import InputError
+from facelib.files import ROOT, write
+from facelib.study.tables import from_csv, to_csv
+
+FORMAT = 1
+RESULTS = ROOT / "data" / "results"
+
+
+def read_run(file: Path) -> dict[str, Any]:
+    """A run.json, of a run or of the record."""
+    run = json.loads(file.read_bytes())
+    if run.get("format") != FORMAT:
+        raise InputError(f"{file} has format {run.get('format')}; this facelib reads format {FORMAT}.")
+    return run
+
+
+def write_run(file: Path, run: dict[str, Any]) -> None:
+    write(file, json.dumps({"format": FORMAT, **run}, indent=1, ensure_ascii=False) + "\n")
+
+
+@dataclass(frozen=True)
+class Record:
+    """One chapter's record: a CSV an experiment, and a run.json that says what made each."""
+
+    chapter: str
+
+    @property
+    def folder(self) -> Path:
+        return RESULTS / self.chapter
+
+    @property
+    def exists(self) -> bool:
+        return (self.folder / "run.json").exists()
+
+    @property
+    def run(self) -> dict[str, Any]:
+        if not self.exists:
+            raise InputError(f"There is no record of {self.chapter}. Write it with `facelib record {self.chapter}`.")
+        return read_run(self.folder / "run.json")
+
+    def read(self, experiment: str) -> tuple[pd.DataFrame, dict[str, Any]]:
+        facts = self.run["experiments"].get(experiment)
+        if facts is None:
+            raise InputError(
+                f"The record lacks the experiment '{experiment}'. "
+                f"Add it with `facelib record {self.chapter} --only {experiment}`."
+            )
+        return from_csv((self.folder / f"{experiment}.csv").read_text("utf-8"), facts["text_columns"]), facts
+
+    def conflicts(self, parameters: dict[str, Any]) -> list[str]:
+        """How these parameters differ from the record's."""
+        kept = self.run["parameters"] if self.exists else {}
+        differ = (name for name, value in parameters.items() if kept.get(name, value) != value)
+        return [f"'{name}' is {parameters[name]!r}, and the record's is {kept[name]!r}" for name in differ]
+
+    def add(self, experiment: str, table: pd.DataFrame, run: dict[str, Any], lock: Path) -> None:
+        """Put in one experiment of ``run``. Experiments made with other parameters go, so two runs never mix."""
+        with FileLock(lock):
+            if self.conflicts(run["parameters"]):
+                shutil.rmtree(self.folder)
+            others = self.run["experiments"] if self.exists else {}
+            write(self.folder / f"{experiment}.csv", to_csv(table))
+            write_run(
+                self.folder / "run.json",
+                run | {"experiments": others | {experiment: run["experiments"][experiment]}},
+            )
