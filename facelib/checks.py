@@ -1,0 +1,37 @@
+"""Checks that the estimators share."""
+
+import math
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from facelib.errors import InputError
+
+
+def check_count(name: str, value: Any, least: int = 1) -> None:
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+        raise InputError(f"{name} must be a whole number of at least {least}, not {value!r}.")
+
+
+def check_positive(name: str, value: Any, most: float = math.inf, *, or_zero: bool = False) -> None:
+    if not (isinstance(value, Real) and math.isfinite(value) and 0 <= float(value) <= most and (value or or_zero)):
+        limit = f" and at most {most:g}" if most < math.inf else ""
+        raise InputError(f"{name} must be a number {'from' if or_zero else 'above'} 0{limit}, not {value!r}.")
+
+
+def training_data(estimator: BaseEstimator, X: Any, y: Any) -> tuple[np.ndarray, np.ndarray]:
+    """Validate a training set, and set ``classes_``. The labels come back as indices into it."""
+    X, y = validate_data(estimator, X, y, dtype=np.float64)
+    check_classification_targets(y)
+    estimator.classes_, indices = np.unique(y, return_inverse=True)
+    return X, indices
+
+
+def new_data(estimator: BaseEstimator, X: Any) -> np.ndarray:
+    """Validate data for a fitted estimator."""
+    check_is_fitted(estimator)
+    return validate_data(estimator, X, dtype=np.float64, reset=False)

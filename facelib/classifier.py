@@ -1,0 +1,26 @@
+"""The base of every classifier that gives each class a score."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+
+from facelib.checks import new_data
+
+
+class ScoringClassifier(ClassifierMixin, BaseEstimator):
+    """A subclass sets ``classes_`` and gives ``_scores``: one column a class, higher for more alike."""
+
+    classes_: np.ndarray
+
+    def _scores(self, X: np.ndarray) -> np.ndarray:
+        raise NotImplementedError
+
+    def decision_function(self, X: Any) -> np.ndarray:
+        """Each class's score. For two classes, as in scikit-learn, the second's lead over the first."""
+        scores = self._scores(new_data(self, X))
+        return scores[:, 1] - scores[:, 0] if scores.shape[1] == 2 else scores
+
+    def predict(self, X: Any) -> np.ndarray:
+        best = self._scores(new_data(self, X)).argmax(1)
+        return self.classes_[best]

@@ -1,0 +1,47 @@
+"""The textbook genetic algorithm on bit strings, which tunes the RBF network."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from facelib.genetic.operators import one_point, roulette
+
+BITS = 10
+
+
+def decode(chromosomes: np.ndarray) -> np.ndarray:
+    """Each run of ten bits as a value from -1 to 1."""
+    places = 2 ** np.arange(BITS - 1, -1, -1, dtype=np.float32)
+    whole = chromosomes.reshape(-1, BITS).astype(np.float32) @ places
+    return whole.reshape(*chromosomes.shape[:-1], -1) * (2 / (2**BITS - 1)) - 1
+
+
+def evolve(
+    fitness: Callable[[np.ndarray], float],
+    n_values: int,
+    population_size: int,
+    n_generations: int,
+    crossover_rate: float,
+    mutation_rate: float,
+    rng: np.random.Generator,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Maximise a positive function of values from -1 to 1, by roulette, one-point crossover and bit flips.
+
+    Gives the best values ever seen, and the best fitness so far at the start and after each generation.
+    """
+    population = rng.integers(0, 2, (population_size, n_values * BITS), dtype=bool)
+    best, history = np.zeros(n_values), [-np.inf]
+    for generation in range(n_generations + 1):
+        values = decode(population)
+        scores = np.array([fitness(individual) for individual in values], float)
+        if scores.max() > history[-1]:
+            best = values[scores.argmax()]
+        history.append(max(history[-1], scores.max()))
+        if generation < n_generations:
+            population = population[roulette(scores, population_size, rng)]
+            for a, b in zip(population[::2], population[1::2], strict=False):
+                if rng.random() < crossover_rate:
+                    a[:], b[:] = one_point(a, b, int(rng.integers(1, len(a))))
+            flips = rng.choice(population.size, rng.binomial(population.size, mutation_rate), replace=False)
+            population.reshape(-1)[flips] ^= True
+    return best, np.array(history[1:])

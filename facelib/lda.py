@@ -1,0 +1,74 @@
+"""Fisher's linear discriminant, regularised for data with more dimensions than samples."""
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+
+from facelib.checks import check_count, check_positive, new_data, training_data
+from facelib.errors import InputError
+
+
+def class_means(X: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """One row a class, for labels that count from 0."""
+    members = y == np.arange(y.max() + 1)[:, None]
+    return members @ X / members.sum(1, keepdims=True)
+
+
+def discriminants(X: np.ndarray, y: np.ndarray, shrinkage: float) -> np.ndarray:
+    """The rows w that solve ``Sb w = λ S w``, by falling λ and with ``w' S w = 1``.
+
+    S is the within-class covariance, moved by ``shrinkage`` toward the multiple of I with the same trace.
+    """
+    n, d = X.shape
+    means = class_means(X, y)
+    within = X - means[y]
+    between = np.sqrt(np.bincount(y) / n)[:, None] * (means - X.mean(0))
+    ridge = shrinkage * np.square(within).mean() or 1.0
+    within *= np.sqrt((1 - shrinkage) / n)
+    if n < d:  # Woodbury's identity keeps the system n by n
+        inner = np.linalg.solve(within @ within.T + ridge * np.eye(n), within @ between.T)
+        solved = (between - inner.T @ within) / ridge
+    else:
+        solved = np.linalg.solve(within.T @ within + ridge * np.eye(d), between.T).T
+    values, vectors = np.linalg.eigh(solved @ between.T)
+    values, vectors = values[::-1], vectors[:, ::-1]
+    real = values > 1e-12 * max(values[0], 0)
+    directions = vectors.T @ solved * (real / np.sqrt(np.where(real, values, 1)))[:, None]
+    largest = directions[np.arange(len(directions)), np.abs(directions).argmax(1)]
+    return (directions * np.sign(largest)[:, None])[: min(len(means) - 1, d)]
+
+
+class RegularisedLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+    """Project onto Fisher's discriminants. Unlike scikit-learn's shrinkage LDA, it forms no pixels-by-pixels matrix.
+
+    Args:
+        n_components: how many to keep. By default, one fewer than the classes.
+        shrinkage: above 0 and at most 1: how far the within-class covariance moves toward a multiple of I.
+    """
+
+    def __init__(self, n_components: int | None = None, shrinkage: float = 0.5) -> None:
+        self.n_components = n_components
+        self.shrinkage = shrinkage
+
+    def fit(self, X: Any, y: Any) -> Self:
+        X, y = training_data(self, X, y)
+        check_positive("shrinkage", self.shrinkage, 1)
+        if y.max() == 0:
+            raise InputError("LDA needs at least two classes, and got one class.")
+        directions = discriminants(X, y, self.shrinkage)
+        if self.n_components is not None:
+            check_count("n_components", self.n_components)
+            if self.n_components > len(directions):
+                raise InputError(f"n_components is {self.n_components}, but this data has {len(directions)} at most.")
+        self.mean_, self.components_ = X.mean(0), directions[: self.n_components]
+        self._n_features_out = len(self.components_)
+        return self
+
+    def transform(self, X: Any) -> np.ndarray:
+        return new_data(self, X) @ self.components_.T - self.mean_ @ self.components_.T
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        return tags

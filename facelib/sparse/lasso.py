@@ -1,0 +1,99 @@
+"""l1 coding, solved exactly by following the lasso's path."""
+
+import numpy as np
+from numba import njit
+from numpy.typing import ArrayLike
+
+from facelib.checks import check_positive
+from facelib.sparse.pursuit import products
+
+
+def lasso(X: ArrayLike, dictionary: ArrayLike, alpha: float) -> np.ndarray:
+    """For each row x, the code c that minimises ``|x - c @ dictionary|² / 2 + alpha |c|₁``."""
+    check_positive("alpha", alpha)
+    return homotopy(*products(X, dictionary), float(alpha))
+
+
+@njit(cache=True, fastmath=True)
+def _extend(factor: np.ndarray, gram: np.ndarray, active: np.ndarray, k: int) -> bool:
+    """Add row ``k`` to the Cholesky factor of the active atoms. False if that atom depends on the others."""
+    atom = active[k]
+    rest = gram[atom, atom]
+    for i in range(k):
+        total = gram[atom, active[i]]
+        for j in range(i):
+            total -= factor[i, j] * factor[k, j]
+        factor[k, i] = total / factor[i, i]
+        rest -= factor[k, i] ** 2
+    factor[k, k] = np.sqrt(max(rest, 0.0))
+    return rest > 1e-11 * gram[atom, atom]
+
+
+@njit(cache=True, fastmath=True)
+def _solve(factor: np.ndarray, x: np.ndarray) -> None:
+    """Solve ``factor @ factor.T @ result = x`` in place."""
+    for i in range(len(x)):
+        total = x[i]
+        for j in range(i):
+            total -= factor[i, j] * x[j]
+        x[i] = total / factor[i, i]
+    for i in range(len(x) - 1, -1, -1):
+        x[i] = known = x[i] / factor[i, i]
+        for j in range(i):
+            x[j] -= factor[i, j] * known
+
+
+@njit(cache=True, fastmath=True)
+def homotopy(gram: np.ndarray, correlations: np.ndarray, alpha: float) -> np.ndarray:
+    """Lower the penalty to ``alpha`` from where the code is zero. The code is linear in it between the points
+    at which an atom joins or leaves."""
+    n_samples, n_atoms = correlations.shape
+    codes = np.zeros((n_samples, n_atoms))
+    factor, active = np.empty((n_atoms, n_atoms)), np.empty(n_atoms, np.int64)
+    for sample in range(n_samples):
+        code, left = codes[sample], correlations[sample].copy()  # left: the residual's inner products
+        penalty, k = np.abs(left).max(), 0
+        free = np.ones(n_atoms, np.bool_)  # may join
+        for _ in range(100 * n_atoms):
+            if penalty <= alpha:
+                break
+            direction = np.sign(left[active[:k]])
+            _solve(factor, direction)
+            slope = np.zeros(n_atoms)
+            for i in range(k):
+                rate, row = direction[i], gram[active[i]]
+                for j in range(n_atoms):
+                    slope[j] += rate * row[j]
+
+            step, joins, leaves = penalty - alpha, -1, -1
+            for j in range(n_atoms):
+                for sign in (1.0, -1.0):
+                    gap, closing = max(penalty - sign * left[j], 0.0), 1 - sign * slope[j]
+                    if gap < step * closing and closing > 1e-10 and free[j]:
+                        step, joins = gap / closing, j
+            for i in range(k):
+                if left[active[i]] * direction[i] < 0 and abs(code[active[i]]) < step * abs(direction[i]):
+                    step, joins, leaves = abs(code[active[i]] / direction[i]), -1, i
+
+            for i in range(k):
+                code[active[i]] += step * direction[i]
+            for j in range(n_atoms):
+                left[j] -= step * slope[j]
+            penalty -= step
+            if joins >= 0:
+                active[k], free[joins] = joins, False
+                k += _extend(factor, gram, active, k)
+            elif leaves >= 0:
+                code[active[leaves]] = 0
+                k -= 1
+                for i in range(leaves, k):
+                    active[i] = active[i + 1]
+                    _extend(factor, gram, active, i)
+                free[:] = True
+                for i in range(k):
+                    free[active[i]] = False
+            else:
+                break
+        else:
+            raise RuntimeError("The lasso's path did not end.")
+    return codes

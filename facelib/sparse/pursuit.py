@@ -1,0 +1,84 @@
+"""Batch orthogonal matching pursuit (OMP)."""
+
+import numpy as np
+from numba import njit
+from numpy.typing import ArrayLike
+
+from facelib.checks import check_count
+from facelib.errors import InputError
+
+#: An atom whose squared distance from the span of the chosen ones is below this share of its own adds nothing.
+DEPENDENT = 1e-12
+
+
+def omp(X: ArrayLike, dictionary: ArrayLike, n_nonzero: int) -> np.ndarray:
+    """Code each row of ``X`` with at most ``n_nonzero`` rows of ``dictionary``, so that ``codes @ dictionary ≈ X``.
+
+    The atoms may have any length. A sample stops early once it is matched exactly.
+    """
+    check_count("n_nonzero", n_nonzero)
+    return batch_omp(*products(X, dictionary), n_nonzero)
+
+
+def products(X: ArrayLike, dictionary: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
+    """The atoms' inner products with each other and with the samples. Sparse coding needs nothing else."""
+    X, atoms = np.asarray(X, np.float64), np.asarray(dictionary, np.float64)
+    if X.ndim != 2 or atoms.ndim != 2 or X.shape[1] != atoms.shape[1] or not atoms.size:
+        raise InputError(
+            f"Samples and atoms must be rows of one length, but the shapes are {X.shape} and {atoms.shape}."
+        )
+    with np.errstate(invalid="ignore", over="ignore"):
+        gram, correlations = atoms @ atoms.T, X @ atoms.T
+    if not (np.isfinite(gram).all() and np.isfinite(correlations).all()):
+        raise InputError("The samples and the dictionary must not hold NaN or infinity.")
+    return gram, correlations
+
+
+@njit(cache=True, fastmath=True)
+def batch_omp(gram: np.ndarray, correlations: np.ndarray, n_nonzero: int) -> np.ndarray:
+    """OMP from inner products, orthogonalising the chosen atoms as it goes."""
+    n_samples, n_atoms = correlations.shape
+    most = min(n_nonzero, n_atoms)
+    codes = np.zeros((n_samples, n_atoms))
+    inverse_length = np.zeros(n_atoms)
+    for j in range(n_atoms):
+        if gram[j, j] > 0:
+            inverse_length[j] = 1 / np.sqrt(gram[j, j])
+    chosen = np.empty(most, np.int64)
+    basis = np.empty((most, n_atoms))  # each orthonormal direction's inner product with every atom
+    along = np.empty(most)  # the sample's coordinate in each direction
+
+    for sample in range(n_samples):
+        left = correlations[sample].copy()  # the residual's inner product with every atom
+        k, floor = 0, 0.0
+        while k < most:
+            best, match = 0, 0.0
+            for j in range(n_atoms):
+                if abs(left[j]) * inverse_length[j] > match:
+                    best, match = j, abs(left[j]) * inverse_length[j]
+            if match <= floor:
+                break
+            if k == 0:
+                floor = 1e-11 * match
+            new = basis[k]
+            for j in range(n_atoms):
+                new[j] = gram[best, j]
+            for i in range(k):
+                overlap, old = basis[i, best], basis[i]
+                for j in range(n_atoms):
+                    new[j] -= overlap * old[j]
+            if new[best] <= DEPENDENT * gram[best, best]:
+                break
+            scale = 1 / np.sqrt(new[best])
+            step = left[best] * scale
+            for j in range(n_atoms):
+                new[j] *= scale
+                left[j] -= step * new[j]
+            chosen[k], along[k] = best, step
+            k += 1
+        for i in range(k - 1, -1, -1):  # back from orthonormal coordinates to the atoms'
+            for later in range(i + 1, k):
+                along[i] -= basis[i, chosen[later]] * along[later]
+            along[i] /= basis[i, chosen[i]]
+            codes[sample, chosen[i]] = along[i]
+    return codes

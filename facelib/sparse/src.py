@@ -1,0 +1,44 @@
+"""Sparse representation classification (SRC)."""
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.preprocessing import normalize
+
+from facelib.checks import check_positive, training_data
+from facelib.classifier import ScoringClassifier
+from facelib.sparse.lasso import homotopy
+
+
+class SRCClassifier(ScoringClassifier):
+    """Code a sample over the training samples by l1 minimisation; the class whose part fits it best wins.
+
+    Every sample is scaled to unit length. A class's score is minus its residual.
+
+    Args:
+        alpha: the weight of the l1 penalty, as in ``lasso``. Near 0, this is basis pursuit.
+    """
+
+    def __init__(self, alpha: float = 0.003) -> None:
+        self.alpha = alpha
+
+    def fit(self, X: Any, y: Any) -> Self:
+        X, self._owners = training_data(self, X, y)
+        check_positive("alpha", self.alpha, 1)
+        self.dictionary_ = normalize(X)
+        self._gram = self.dictionary_ @ self.dictionary_.T
+        return self
+
+    def _scores(self, X: np.ndarray) -> np.ndarray:
+        X = normalize(X)
+        correlations = X @ self.dictionary_.T
+        codes = homotopy(self._gram, correlations, float(self.alpha))
+        # |x - cD|² = |x|² + c·(cG - 2 Dx), with c and G cut down to one class.
+        terms = codes * (codes @ (self._gram * (self._owners[:, None] == self._owners)) - 2 * correlations)
+        squared = np.square(X).sum(1, keepdims=True) + terms @ np.eye(len(self.classes_))[self._owners]
+        return -np.sqrt(squared.clip(0))
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.poor_score = True  # in two dimensions, a direction says too little
+        return tags
