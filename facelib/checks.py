@@ -25,8 +25,11 @@ def check_positive(name: str, value: Any, most: float = math.inf, *, or_zero: bo
 
 def training_data(estimator: BaseEstimator, X: Any, y: Any) -> tuple[np.ndarray, np.ndarray]:
     """Validate a training set, and set ``classes_``. The labels come back as indices into it."""
-    X, y = validate_data(estimator, X, y, dtype=np.float64)
-    check_classification_targets(y)
+    if _is_clean(X) and type(y) is np.ndarray and y.shape == (len(X),) and y.dtype.kind in "iuU":
+        validate_data(estimator, X, skip_check_array=True)
+    else:
+        X, y = validate_data(estimator, X, y, dtype=np.float64)
+        check_classification_targets(y)
     estimator.classes_, indices = np.unique(y, return_inverse=True)
     return X, indices
 
@@ -34,4 +37,11 @@ def training_data(estimator: BaseEstimator, X: Any, y: Any) -> tuple[np.ndarray,
 def new_data(estimator: BaseEstimator, X: Any) -> np.ndarray:
     """Validate data for a fitted estimator."""
     check_is_fitted(estimator)
-    return validate_data(estimator, X, dtype=np.float64, reset=False)
+    return validate_data(estimator, X, dtype=np.float64, reset=False, skip_check_array=_is_clean(X))
+
+
+def _is_clean(X: Any) -> bool:
+    """Whether scikit-learn's checks would pass X unchanged. On a few hundred faces they cost more than a fit."""
+    return (
+        type(X) is np.ndarray and X.ndim == 2 and X.dtype == np.float64 and X.size > 0 and np.isfinite(X).all().item()
+    )

@@ -20,8 +20,11 @@ class Network(NamedTuple):
 
 def exponents(X: np.ndarray, centres: np.ndarray, widths: np.ndarray) -> np.ndarray:
     """|x - c|² / σ² for each sample and unit."""
-    squared = np.einsum("ij,ij->i", X, X)[:, None] - 2 * (X @ centres.T) + np.einsum("ij,ij->i", centres, centres)
-    return squared / widths**2
+    squared = X @ (-2 * centres.T)
+    squared += np.einsum("ij,ij->i", X, X)[:, None]
+    squared += np.einsum("ij,ij->i", centres, centres)
+    squared *= widths**-2.0
+    return squared
 
 
 def outputs(X: np.ndarray, network: Network) -> np.ndarray:

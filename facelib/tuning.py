@@ -1,12 +1,15 @@
 """Choosing a pipeline's settings by cross-validation."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import product
 from typing import Any
 
 import numpy as np
 from sklearn.base import clone
 from sklearn.model_selection import ParameterGrid
 from sklearn.pipeline import Pipeline
+
+from facelib.errors import InputError
 
 
 def best_settings(
@@ -20,21 +23,24 @@ def best_settings(
 
     It does the work of ``GridSearchCV``, but fits a step once for all the settings of the steps after it.
     """
-    right: Any = 0
-    for train, test in cv:
-        answers = list(_answers(pipeline.steps, grid, X[train], y[train], X[test]))
-        right = right + np.array([(predicted == y[test]).sum() for _, predicted in answers])
-    return answers[right.argmax()][0]
+    if unknown := [key for key in grid if key not in pipeline.get_params() or "__" not in key]:
+        raise InputError(f"The pipeline has no setting '{unknown[0]}'.")
+    stages = []
+    for name, step in pipeline.steps:
+        points = ParameterGrid({key: values for key, values in grid.items() if key.startswith(f"{name}__")})
+        own = [{key.removeprefix(f"{name}__"): value for key, value in point.items()} for point in points]
+        stages.append(
+            [(point, clone(step).set_params(**settings)) for point, settings in zip(points, own, strict=True)]
+        )
+    right = sum((np.array(list(_answers(stages, X[train], y[train], X[test]))) == y[test]).sum(1) for train, test in cv)
+    best = list(product(*stages))[np.argmax(right)]
+    return {key: value for point, _ in best for key, value in point.items()}
 
 
-def _answers(
-    steps: Sequence[tuple[str, Any]], grid: Mapping[str, Sequence[Any]], X: np.ndarray, y: np.ndarray, new: np.ndarray
-) -> Iterator[tuple[dict[str, Any], np.ndarray]]:
-    (name, step), *later = steps
-    for point in ParameterGrid({key: values for key, values in grid.items() if key.startswith(f"{name}__")}):
-        model = clone(step).set_params(**{key.removeprefix(f"{name}__"): value for key, value in point.items()})
-        if later:
-            for rest, predicted in _answers(later, grid, model.fit_transform(X, y), y, model.transform(new)):
-                yield point | rest, predicted
+def _answers(stages: Sequence[Sequence[Any]], X: np.ndarray, y: np.ndarray, new: np.ndarray) -> Iterator[np.ndarray]:
+    """The predictions for ``new`` of every way to pick one model from each stage."""
+    for _, model in stages[0]:
+        if len(stages) == 1:
+            yield model.fit(X, y).predict(new)
         else:
-            yield point, model.fit(X, y).predict(new)
+            yield from _answers(stages[1:], model.fit_transform(X, y), y, model.transform(new))
