@@ -1,0 +1,56 @@
+"""The paper's features: principal components, then FastICA."""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.decomposition import PCA, FastICA
+from sklearn.utils.validation import validate_data
+
+from facelib.checks import check_count, new_data
+from facelib.errors import InputError
+
+
+class IndependentFaces(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+    """Project faces on images that FastICA (log cosh) mixes from the leading eigenfaces.
+
+    Args:
+        n_components: the most eigenfaces to keep. Data of a lower rank gives fewer.
+        architecture: 1, the paper's, makes the basis images independent over pixels. 2 makes the features
+            independent over faces, which is a rotation of the whitened principal components.
+        max_iter: FastICA's limit.
+        random_state: seeds FastICA's start.
+
+    Attributes:
+        pca_: the fitted ``PCA``, with every component.
+        components_: the basis images, one a row.
+    """
+
+    def __init__(
+        self, n_components: int = 35, architecture: int = 1, max_iter: int = 1000, random_state: Any = None
+    ) -> None:
+        self.n_components = n_components
+        self.architecture = architecture
+        self.max_iter = max_iter
+        self.random_state = random_state
+
+    def fit(self, X: ArrayLike, y: object = None) -> Self:
+        check_count("n_components", self.n_components)
+        if self.architecture not in (1, 2):
+            raise InputError(f"architecture must be 1 or 2, not {self.architecture!r}.")
+        faces = validate_data(self, X, dtype=np.float64, ensure_min_samples=2, ensure_min_features=2)
+        if not np.ptp(faces, axis=0).any():
+            raise InputError("Every row of X is the same, so there are no components to find.")
+        self.pca_ = PCA(svd_solver="full").set_output(transform="default").fit(faces)
+        rank = np.count_nonzero(self.pca_.explained_variance_ratio_ > 1e-12)
+        # FastICA centres each eigenface over its pixels, which costs one dimension.
+        n = min(self.n_components, rank, faces.shape[1] - (self.architecture == 1))
+        eigenfaces = self.pca_.components_[:n]
+        mixtures = eigenfaces.T if self.architecture == 1 else (faces - self.pca_.mean_) @ eigenfaces.T
+        ica = FastICA(fun="logcosh", max_iter=self.max_iter, random_state=self.random_state).fit(mixtures)
+        self.components_, self.n_iter_, self._n_features_out = ica.components_ @ eigenfaces, ica.n_iter_, n
+        return self
+
+    def transform(self, X: ArrayLike) -> np.ndarray:
+        return (new_data(self, X) - self.pca_.mean_) @ self.components_.T

@@ -1,0 +1,76 @@
+"""The first GA, which evolves a network's structure.
+
+A chromosome is ``[training function, epochs, hidden layers, width, ...]``, with one width a layer.
+"""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from facelib.genetic.operators import one_point, roulette
+
+#: Genes before the widths. The last of them counts the widths.
+HEAD = 3
+#: The highest chances of crossover and of mutation (Srinivas and Patnaik's k1 = k3 and k2 = k4).
+CROSSOVER, MUTATION = 1.0, 0.5
+
+
+class Genes(NamedTuple):
+    """The lowest and highest value of each kind of gene."""
+
+    solver: tuple[int, int]
+    epochs: tuple[int, int]
+    layers: tuple[int, int]
+    width: tuple[int, int]
+
+    def draw(self, position: int, rng: np.random.Generator) -> int:
+        low, high = self[min(position, HEAD)]
+        return int(rng.integers(low, high, endpoint=True))
+
+    def complete(self, start: list[int], rng: np.random.Generator) -> np.ndarray:
+        """A valid chromosome that begins with these genes: missing ones are drawn, and spare widths dropped."""
+        head = start + [self.draw(i, rng) for i in range(len(start), HEAD)]
+        length = HEAD + head[HEAD - 1]
+        return np.array(head[:length] + [self.draw(i, rng) for i in range(len(head), length)])
+
+
+def adaptive_rate(fitness: float, population: np.ndarray, highest: float) -> float:
+    """``highest`` at or below the mean fitness, falling to 0 at the best. If all are equal, all get ``highest``."""
+    spread = population.max() - population.mean()
+    return highest * min((population.max() - fitness) / spread, 1) if spread > 1e-12 else highest
+
+
+def cross(a: np.ndarray, b: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+    """Mixed crossover: one-point if the point falls in the head, two-point among the widths that both have."""
+    shorter = min(len(a), len(b))
+    point = int(rng.integers(1, shorter, endpoint=True))
+    if point < HEAD:  # the layer count travels with its widths
+        return one_point(a, b, point)
+    first, last = (HEAD, shorter - 1) if point == HEAD else np.sort(rng.integers(HEAD, shorter, size=2))
+    return one_point(*one_point(a, b, first), last + 1)
+
+
+def mutate(chromosome: np.ndarray, genes: Genes, rng: np.random.Generator) -> np.ndarray:
+    """Redraw one gene. A new layer count adds or drops widths."""
+    child, position = chromosome.tolist(), int(rng.integers(len(chromosome)))
+    child[position] = genes.draw(position, rng)
+    return genes.complete(child, rng)
+
+
+def evolve(
+    fitness_of: Callable[[np.ndarray], float], genes: Genes, size: int, rng: np.random.Generator
+) -> Iterator[tuple[list[np.ndarray], np.ndarray]]:
+    """Yield each generation and its fitness, without end. The first is random."""
+    population = [genes.complete([], rng) for _ in range(size)]
+    while True:
+        fitness = np.array([fitness_of(chromosome) for chromosome in population])
+        yield population, fitness
+        chosen = roulette(fitness, size, rng)
+        population, inherited = [population[i] for i in chosen], fitness[chosen]
+        for i in range(0, size - 1, 2):
+            if rng.random() < adaptive_rate(inherited[i : i + 2].max(), fitness, CROSSOVER):
+                population[i : i + 2] = cross(population[i], population[i + 1], rng)
+        for i in range(size):  # a child is not trained yet, so it mutates at its parent's rate
+            if rng.random() < adaptive_rate(inherited[i], fitness, MUTATION):
+                population[i] = mutate(population[i], genes, rng)

@@ -1,0 +1,54 @@
+"""The second GA, which evolves a network's starting weights.
+
+An individual is ``[W1, b1, W2, b2, ...]``, and each of those arrays is one chromosome.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+
+import numpy as np
+
+from facelib.genetic.network import LIMIT, Weights, draw_weights
+from facelib.genetic.operators import one_point
+
+#: The chances of crossover and of mutation, and the share of a chromosome that a mutation redraws.
+CROSSOVER, MUTATION, REDRAWN = 0.8, 0.1, 0.05
+
+
+def cross(a: Weights, b: Weights, rng: np.random.Generator) -> tuple[Weights, Weights]:
+    """One-point crossover of each pair of chromosomes, at a point of its own."""
+    first, second = [], []
+    for x, y in zip(a, b, strict=True):
+        left, right = one_point(x.ravel(), y.ravel(), int(rng.integers(1, max(x.size, 2))))
+        first.append(left.reshape(x.shape))
+        second.append(right.reshape(x.shape))
+    return first, second
+
+
+def mutate(parent: Weights, rng: np.random.Generator) -> Weights:
+    """Redraw a share of the genes of each chromosome."""
+    child = [chromosome.copy() for chromosome in parent]
+    for chromosome in child:
+        n = round(REDRAWN * chromosome.size)
+        chromosome.flat[rng.choice(chromosome.size, n, replace=False)] = rng.uniform(-LIMIT, LIMIT, n)
+    return child
+
+
+def evolve(
+    fitness_of: Callable[[Weights], float], sizes: Sequence[int], size: int, rng: np.random.Generator
+) -> Iterator[tuple[list[Weights], np.ndarray]]:
+    """Yield each generation and its fitness, without end. A child displaces a parent only by beating it."""
+
+    def fittest(n: int, *rivals: Weights) -> list[Weights]:
+        return sorted(rivals, key=fitness_of, reverse=True)[:n]
+
+    population = [draw_weights(sizes, rng) for _ in range(size)]
+    while True:
+        yield population, np.array([fitness_of(individual) for individual in population])
+        population = [population[i] for i in rng.permutation(size)]
+        for i in range(0, size - 1, 2):
+            if rng.random() < CROSSOVER:
+                a, b = population[i : i + 2]
+                population[i : i + 2] = fittest(2, a, b, *cross(a, b, rng))
+        for i, parent in enumerate(population):
+            if rng.random() < MUTATION:
+                [population[i]] = fittest(1, parent, mutate(parent, rng))
