@@ -44,12 +44,16 @@ class IndependentFaces(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEs
             raise InputError("Every row of X is the same, so there are no components to find.")
         self.pca_ = PCA(svd_solver="full").set_output(transform="default").fit(faces)
         rank = np.count_nonzero(self.pca_.explained_variance_ratio_ > 1e-12)
-        # FastICA centres each eigenface over its pixels, which costs one dimension.
-        n = min(self.n_components, rank, faces.shape[1] - (self.architecture == 1))
+        n = min(self.n_components, int(rank))
         eigenfaces = self.pca_.components_[:n]
         mixtures = eigenfaces.T if self.architecture == 1 else (faces - self.pca_.mean_) @ eigenfaces.T
-        ica = FastICA(fun="logcosh", max_iter=self.max_iter, random_state=self.random_state).fit(mixtures)
-        self.components_, self.n_iter_, self._n_features_out = ica.components_ @ eigenfaces, ica.n_iter_, n
+        # Eigenfaces are all but white already, and on such data FastICA's own whitening can lose a component.
+        variances, axes = np.linalg.eigh(np.atleast_2d(np.cov(mixtures.T, bias=True)))
+        flat = variances <= 1e-14 * np.mean(mixtures**2)  # as when a uniform image is among the eigenfaces
+        whitening = axes / np.sqrt(np.where(flat, np.mean(mixtures**2), variances)) @ axes.T
+        ica = FastICA(whiten=False, fun="logcosh", max_iter=self.max_iter, random_state=self.random_state)
+        ica.fit((mixtures - mixtures.mean(axis=0)) @ whitening)
+        self.components_, self.n_iter_, self._n_features_out = ica.components_ @ whitening @ eigenfaces, ica.n_iter_, n
         return self
 
     def transform(self, X: ArrayLike) -> np.ndarray:

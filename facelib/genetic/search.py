@@ -205,7 +205,7 @@ class _Stage:
 
 
 def _pair(name: str, value: Any) -> tuple[int, int]:
-    pair = [value] * 2 if isinstance(value, Integral) else list(value)
+    pair = list(value) if np.iterable(value) else [value] * 2
     if len(pair) != 2 or not all(isinstance(n, Integral) and n >= 1 for n in pair):
         raise InputError(f"{name} must hold whole numbers from 1, one or two of them, not {value}.")
     return int(pair[0]), int(pair[1])
