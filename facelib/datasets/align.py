@@ -1,0 +1,76 @@
+"""Five-point alignment: turn, scale and shift a face so that its eyes, nose and mouth fall on a template.
+
+Points are (x, y), with the centre of the top-left pixel at (0, 0).
+"""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+from PIL import Image
+
+from facelib.errors import InputError
+
+SIZE = 112
+#: The five points, left and right being the image's.
+POINTS = ("left_eye", "right_eye", "nose", "left_mouth", "right_mouth")
+#: Where they go in a crop of ``SIZE`` pixels: ArcFace's template.
+TEMPLATE = np.array(
+    [(38.2946, 51.6963), (73.5318, 51.5014), (56.0252, 71.7366), (41.5493, 92.3655), (70.7299, 92.2041)]
+)
+
+
+class Face(NamedTuple):
+    """A detected face: its (left, top, right, bottom) box, its (5, 2) points, and the detector's confidence."""
+
+    box: np.ndarray
+    points: np.ndarray
+    score: float
+
+
+def main_face(faces: Sequence[Face], shape: Sequence[int]) -> Face:
+    """The large and central one: the greatest box width, less the distance of its centre from the image's."""
+
+    def prominence(face: Face) -> float:
+        left, top, right, bottom = face.box
+        return right - left - math.hypot(left + right - shape[1], top + bottom - shape[0]) / 2
+
+    return max(faces, key=prominence)
+
+
+def similarity(source: np.ndarray, target: np.ndarray) -> np.ndarray:
+    """The (2, 3) matrix of the turn, scale and shift that takes points nearest to others, by least squares."""
+    z, w = source @ [1, 1j], target @ [1, 1j]
+    centred = z - z.mean()
+    a = np.vdot(centred, w) / np.vdot(centred, centred)
+    b = w.mean() - a * z.mean()
+    return np.array([[a.real, -a.imag, b.real], [a.imag, a.real, b.imag]])
+
+
+def align(pixels: np.ndarray, points: ArrayLike, size: int = SIZE) -> np.ndarray:
+    """The square crop that has the five points on the template. What lies outside the image is black."""
+    check_pixels(pixels)
+    points = np.asarray(points, float)
+    if points.shape != (5, 2) or not np.isfinite(points).all() or (points == points[0]).all():
+        raise InputError(f"Alignment needs five finite (x, y) points, not all in one place: {points.tolist()}.")
+    if size < 1:
+        raise InputError(f"The size must be at least 1 pixel, not {size}.")
+    # Pillow measures from the image's corner, and wants the map from the crop to the image.
+    forward = similarity(points + 0.5, (TEMPLATE + 0.5) * size / SIZE)
+    backward = np.linalg.inv(np.vstack([forward, (0, 0, 1)]))[:2]
+    # Warping does not smooth, so a large face is warped at about its own size and then averaged down.
+    factor = int(np.clip(round(math.hypot(*backward[0, :2])), 1, math.ceil(max(pixels.shape) / size)))
+    coefficients = (backward / (factor, factor, 1)).ravel().tolist()
+    image = Image.fromarray(pixels)
+    warped = image.transform((size * factor,) * 2, Image.Transform.AFFINE, coefficients, Image.Resampling.BILINEAR)
+    return np.asarray(warped.reduce(factor))
+
+
+def check_pixels(pixels: np.ndarray) -> None:
+    """Refuse all but one image as ``read_image`` gives it."""
+    if not isinstance(pixels, np.ndarray):
+        raise InputError(f"An image must be a NumPy array, as read_image gives, not a {type(pixels).__name__}.")
+    if pixels.dtype != np.uint8 or pixels.ndim < 2 or pixels.shape[2:] not in ((), (3,)) or not pixels.size:
+        raise InputError(f"An image must be uint8, (h, w) or (h, w, 3), not {pixels.dtype} of shape {pixels.shape}.")
