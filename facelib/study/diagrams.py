@@ -13,7 +13,7 @@ Cell = tuple[int, int]
 ARROW: dict[str, Any] = {"arrowstyle": "-|>", "color": "#444444", "shrinkA": 3, "shrinkB": 3}
 
 
-def flow(rows: Sequence[Sequence[str | None]], links: Sequence[tuple[Cell, Cell, str]] = ()) -> Figure:
+def flow(rows: Sequence[Sequence[str | None]], links: Sequence[tuple[Cell, Cell, str | None]] = ()) -> Figure:
     """Rows of boxes, with an arrow from each to its right-hand neighbour; None leaves a gap.
 
     ``links`` adds dashed, labelled arrows, each from one (row, column) to another.
@@ -62,4 +62,14 @@ def network(layers: Sequence[tuple[str, int]], weights: Sequence[str]) -> Figure
     for i, ((label, _), units) in enumerate(zip(layers, heights, strict=True)):
         ax.scatter(np.full(len(units), i), units, s=190, facecolor="#eef5fa", edgecolor=COLOURS[1])
         ax.text(i, -tallest - 0.2, label, ha="center", va="top")
+    return figure
+
+
+def snake(boxes: Sequence[str], columns: int) -> Figure:
+    """A chain of boxes that is too long for one row: it turns at the end of each."""
+    cells = [(i // columns, 2 * (i % columns if i // columns % 2 == 0 else ~i % columns)) for i in range(len(boxes))]
+    texts = dict(zip(cells, boxes, strict=True))
+    rows = [[texts.get((r, c)) for c in range(2 * columns - 1)] for r in range(cells[-1][0] + 1)]
+    figure = flow(rows, [(start, end, None) for start, end in pairwise(cells)])
+    figure.axes[0].set_xlim(-1, 2 * columns - 1)
     return figure
