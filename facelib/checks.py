@@ -34,6 +34,11 @@ def training_data(estimator: BaseEstimator, X: Any, y: Any) -> tuple[np.ndarray,
     return X, indices
 
 
+def unlabelled_data(estimator: BaseEstimator, X: Any) -> np.ndarray:
+    """Validate a training set that needs no labels."""
+    return validate_data(estimator, X, dtype=np.float64, skip_check_array=_is_clean(X))
+
+
 def new_data(estimator: BaseEstimator, X: Any) -> np.ndarray:
     """Validate data for a fitted estimator."""
     check_is_fitted(estimator)

@@ -9,6 +9,16 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from facelib.datasets import folds, split
+from facelib.elm import (
+    CommonScaler,
+    DSAEClassifier,
+    ELMAutoEncoder,
+    ELMClassifier,
+    ELMSparseAutoEncoder,
+    MLELMClassifier,
+    OSELMClassifier,
+    pca_dsae,
+)
 from facelib.errors import InputError
 from facelib.lda import RegularisedLDA
 from facelib.rbf import RBFClassifier
@@ -16,12 +26,35 @@ from facelib.sparse import KSVD, SRCClassifier, ksvd_lda_rbf
 from facelib.tuning import best_settings
 
 
-@parametrize_with_checks([KSVD(), SRCClassifier(), RegularisedLDA(), RBFClassifier(n_generations=2)])
+@parametrize_with_checks(
+    [
+        KSVD(),
+        SRCClassifier(),
+        RegularisedLDA(),
+        RBFClassifier(n_generations=2),
+        CommonScaler(),
+        ELMClassifier(50),
+        OSELMClassifier(50),
+        ELMAutoEncoder(20),
+        ELMSparseAutoEncoder(20),
+        MLELMClassifier((40, 20)),
+        DSAEClassifier((40, 20)),
+    ]
+)
 def test_scikit_learns_checks(estimator, check):
     check(estimator)
 
 
-@pytest.mark.parametrize("model", [ksvd_lda_rbf(random_state=0), SRCClassifier(), RBFClassifier(random_state=0)])
+@pytest.mark.parametrize(
+    "model",
+    [
+        ksvd_lda_rbf(random_state=0),
+        SRCClassifier(),
+        RBFClassifier(random_state=0),
+        pca_dsae(random_state=0),
+        *(model(random_state=0) for model in (ELMClassifier, OSELMClassifier, MLELMClassifier, DSAEClassifier)),
+    ],
+)
 def test_the_defaults_recognise_faces(orl, model):
     train, test = (orl[rows] for rows in split(orl, 5, 0))
     assert model.fit(train.vectors, train.labels).score(test.vectors, test.labels) > 0.8
@@ -47,6 +80,13 @@ def test_tuning_picks_what_grid_search_picks(orl):
         (SRCClassifier, "alpha", -1),
         (RegularisedLDA, "shrinkage", 0),
         (RBFClassifier, "mutation_rate", 2),
+        (ELMClassifier, "n_hidden", 0),
+        (ELMClassifier, "C", 0),
+        (OSELMClassifier, "start", "cold"),
+        (MLELMClassifier, "hidden_layer_sizes", (10, 0)),
+        (MLELMClassifier, "hidden_layer_sizes", ()),
+        (DSAEClassifier, "rank", 1.5),
+        (DSAEClassifier, "solver", "newton"),
     ],
 )
 def test_an_impossible_setting_is_named(model, setting, value):
@@ -55,7 +95,5 @@ def test_an_impossible_setting_is_named(model, setting, value):
 
 
 def test_classical_methods_do_not_import_torch():
-    code = (
-        "import sys, facelib.sparse, facelib.rbf, facelib.genetic, facelib.datasets; sys.exit('torch' in sys.modules)"
-    )
+    code = "import sys; from facelib import datasets, elm, genetic, rbf, sparse; sys.exit('torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

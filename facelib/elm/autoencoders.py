@@ -1,0 +1,97 @@
+"""One auto-encoder layer: ELM-AE, and ELM-SAE, which rebuilds a low-rank version of its input."""
+
+from functools import lru_cache
+from typing import Any, Self
+
+import numpy as np
+from scipy.linalg import qr, svd
+from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+
+from facelib.checks import check_count, check_positive, new_data, unlabelled_data
+from facelib.elm.layers import draw_seed, ridge, sigmoid_layer
+from facelib.elm.lowrank import Solver, low_rank
+
+
+@lru_cache(maxsize=4)  # a search over settings asks for the same layer again and again
+def orthonormal_layer(n_features: int, n_hidden: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
+    """Random weights whose rows or columns, whichever are fewer, are orthonormal; and a bias of unit length."""
+    rng = np.random.default_rng(seed)
+    tall = rng.standard_normal(sorted((n_features, n_hidden))).T
+    weights, bias = qr(tall, mode="economic", overwrite_a=True, check_finite=False)[0], rng.standard_normal(n_hidden)
+    return weights if n_features >= n_hidden else weights.T, bias / np.linalg.norm(bias)
+
+
+class ELMAutoEncoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+    """ELM-AE. Weights B learn to rebuild X from a random layer's output; the code is then g(X B').
+
+    Args:
+        n_hidden: the code's width. Where it equals the input's, B is the orthogonal Procrustes solution.
+        C: the weight of the error; the ridge penalty is 1/C.
+        random_state: seeds the random layer.
+
+    Attributes:
+        components_: B, nodes by features.
+    """
+
+    def __init__(
+        self, n_hidden: int = 100, C: float = 100.0, random_state: int | np.random.RandomState | None = None
+    ) -> None:
+        self.n_hidden = n_hidden
+        self.C = C
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        X = unlabelled_data(self, X)
+        check_count("n_hidden", self.n_hidden)
+        check_positive("C", self.C)
+        target = self.target(X)
+        random = orthonormal_layer(X.shape[1], self.n_hidden, draw_seed(self.random_state))
+        if self.n_hidden == X.shape[1]:
+            left, _, right = svd(sigmoid_layer(X, *random).T @ target, check_finite=False)
+            self.components_ = left @ right
+        else:
+            self.components_ = ridge(lambda rows: sigmoid_layer(rows, *random), X, target, self.C)
+        self._n_features_out = self.n_hidden
+        return self
+
+    def target(self, X: np.ndarray) -> np.ndarray:
+        """What the layer learns to rebuild."""
+        return X
+
+    def transform(self, X: Any) -> np.ndarray:
+        return sigmoid_layer(new_data(self, X), self.components_.T)
+
+
+class ELMSparseAutoEncoder(ELMAutoEncoder):
+    """ELM-SAE: an ELM-AE whose target is ``low_rank(X)``.
+
+    Args:
+        n_hidden, C, random_state: as for ``ELMAutoEncoder``.
+        rank: r, the singular values that are left alone; or, as a float, that share of them.
+        lam, mu: the other singular values are lowered by lam / mu.
+        solver: "exact" for the closed form, or "apgl" for the paper's iteration.
+    """
+
+    def __init__(
+        self,
+        n_hidden: int = 100,
+        C: float = 100.0,
+        rank: int | float = 0.5,
+        lam: float = 0.1,
+        mu: float = 1.0,
+        solver: Solver = "exact",
+        random_state: int | np.random.RandomState | None = None,
+    ) -> None:
+        super().__init__(n_hidden, C, random_state)
+        self.rank = rank
+        self.lam = lam
+        self.mu = mu
+        self.solver = solver
+
+    def target(self, X: np.ndarray) -> np.ndarray:
+        """The low-rank version of X."""
+        rank = self.rank
+        if isinstance(rank, float):
+            check_positive("rank, as a share,", rank, 1)
+            rank = int(np.ceil(rank * min(X.shape)))
+        return low_rank(X, rank, self.lam, self.mu, self.solver)

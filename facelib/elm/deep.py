@@ -1,0 +1,100 @@
+"""Stacks of auto-encoder layers with a ridge read-out: ML-ELM and DSAE."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+
+from facelib.checks import check_count, check_positive, new_data, training_data
+from facelib.classifier import ScoringClassifier
+from facelib.elm.autoencoders import ELMAutoEncoder, ELMSparseAutoEncoder
+from facelib.elm.layers import draw_seed, read_out, ridge
+from facelib.elm.lowrank import Solver
+from facelib.errors import InputError
+
+
+class MLELMClassifier(ScoringClassifier):
+    """The multi-layer ELM: ELM-AE layers, fitted one after another, and then ridge regression to the labels.
+
+    Args:
+        hidden_layer_sizes: each layer's width.
+        C: the weight of the error in the read-out; the ridge penalty is 1/C.
+        layer_C: the same, in the layers.
+        random_state: seeds the layers.
+
+    Attributes:
+        layers_: the fitted auto-encoders.
+        coef_: the read-out's weights, nodes by classes.
+    """
+
+    def __init__(
+        self,
+        hidden_layer_sizes: Sequence[int] = (1000, 300),
+        C: float = 100.0,
+        layer_C: float = 100.0,
+        random_state: int | np.random.RandomState | None = None,
+    ) -> None:
+        self.hidden_layer_sizes = hidden_layer_sizes
+        self.C = C
+        self.layer_C = layer_C
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any) -> Self:
+        X, y = training_data(self, X, y)
+        widths = np.atleast_1d(self.hidden_layer_sizes).tolist()
+        if not widths:
+            raise InputError("hidden_layer_sizes must name at least 1 layer.")
+        for width in widths:
+            check_count("Each of hidden_layer_sizes", width)
+        check_positive("C", self.C)
+        check_positive("layer_C", self.layer_C)
+        seed = draw_seed(self.random_state)
+        self.layers_ = [self._layer(width, seed + depth) for depth, width in enumerate(widths)]
+        for layer in self.layers_[:-1]:
+            X = layer.fit(X).transform(X)
+        self.coef_ = ridge(self.layers_[-1].fit(X).transform, X, np.eye(len(self.classes_))[y], self.C)
+        return self
+
+    def encode(self, X: Any) -> np.ndarray:
+        """The last layer's code."""
+        return self._encode(new_data(self, X))
+
+    def _layer(self, width: int, seed: int) -> ELMAutoEncoder:
+        return ELMAutoEncoder(width, self.layer_C, seed)
+
+    def _encode(self, X: np.ndarray) -> np.ndarray:
+        for layer in self.layers_:
+            X = layer.transform(X)
+        return X
+
+    def _scores(self, X: np.ndarray) -> np.ndarray:
+        return read_out(self._encode, X, self.coef_)
+
+
+class DSAEClassifier(MLELMClassifier):
+    """The deep sparse auto-encoder: ML-ELM with ELM-SAE layers. At ``lam=0`` it is ML-ELM.
+
+    Args:
+        hidden_layer_sizes, C, layer_C, random_state: as for ``MLELMClassifier``.
+        rank, lam, mu, solver: as for ``ELMSparseAutoEncoder``, in every layer.
+    """
+
+    def __init__(
+        self,
+        hidden_layer_sizes: Sequence[int] = (1000, 300),
+        C: float = 100.0,
+        layer_C: float = 100.0,
+        rank: int | float = 0.5,
+        lam: float = 0.1,
+        mu: float = 1.0,
+        solver: Solver = "exact",
+        random_state: int | np.random.RandomState | None = None,
+    ) -> None:
+        super().__init__(hidden_layer_sizes, C, layer_C, random_state)
+        self.rank = rank
+        self.lam = lam
+        self.mu = mu
+        self.solver = solver
+
+    def _layer(self, width: int, seed: int) -> ELMAutoEncoder:
+        return ELMSparseAutoEncoder(width, self.layer_C, self.rank, self.lam, self.mu, self.solver, seed)
