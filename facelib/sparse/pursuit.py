@@ -34,7 +34,7 @@ def products(X: ArrayLike, dictionary: ArrayLike) -> tuple[np.ndarray, np.ndarra
     return gram, correlations
 
 
-@njit(cache=True, fastmath=True)
+@njit(cache=True, fastmath=True, error_model="numpy")
 def batch_omp(gram: np.ndarray, correlations: np.ndarray, n_nonzero: int) -> np.ndarray:
     """OMP from inner products, orthogonalising the chosen atoms as it goes."""
     n_samples, n_atoms = correlations.shape
@@ -45,35 +45,42 @@ def batch_omp(gram: np.ndarray, correlations: np.ndarray, n_nonzero: int) -> np.
         if gram[j, j] > 0:
             inverse_length[j] = 1 / np.sqrt(gram[j, j])
     chosen = np.empty(most, np.int64)
-    basis = np.empty((most, n_atoms))  # each orthonormal direction's inner product with every atom
+    basis = np.zeros((most + 3, n_atoms))  # each orthonormal direction's inner product with every atom
     along = np.empty(most)  # the sample's coordinate in each direction
+    overlap = np.empty(most + 3)  # the next atom's
+    left = np.empty(n_atoms)  # the residual's inner product with every atom
+    new = np.empty(n_atoms)
+    index_bits = (1 << int(np.ceil(np.log2(n_atoms)))) - 1
 
     for sample in range(n_samples):
-        left = correlations[sample].copy()  # the residual's inner product with every atom
+        top = 0
+        for j in range(n_atoms):
+            left[j] = correlations[sample, j]
+            top = max(top, _rank(abs(left[j]) * inverse_length[j], j, index_bits))
         k, floor = 0, 0.0
         while k < most:
-            best, match = 0, 0.0
-            for j in range(n_atoms):
-                if abs(left[j]) * inverse_length[j] > match:
-                    best, match = j, abs(left[j]) * inverse_length[j]
-            if match <= floor:
+            best = ~top & index_bits
+            match = abs(left[best]) * inverse_length[best]
+            overlap[:] = 0
+            rest = gram[best, best]
+            for i in range(k):
+                overlap[i] = basis[i, best]
+                rest -= overlap[i] ** 2
+            if match <= floor or rest <= DEPENDENT * gram[best, best]:
                 break
-            if k == 0:
-                floor = 1e-11 * match
-            new = basis[k]
+            floor = max(floor, 1e-11 * match)
             for j in range(n_atoms):
                 new[j] = gram[best, j]
-            for i in range(k):
-                overlap, old = basis[i, best], basis[i]
+            for i in range(0, k, 4):  # four directions a pass, since memory traffic is the cost
+                a, b, c, d = overlap[i], overlap[i + 1], overlap[i + 2], overlap[i + 3]
                 for j in range(n_atoms):
-                    new[j] -= overlap * old[j]
-            if new[best] <= DEPENDENT * gram[best, best]:
-                break
-            scale = 1 / np.sqrt(new[best])
-            step = left[best] * scale
+                    new[j] -= a * basis[i, j] + b * basis[i + 1, j] + c * basis[i + 2, j] + d * basis[i + 3, j]
+            scale = 1 / np.sqrt(rest)
+            step, top = left[best] * scale, 0
             for j in range(n_atoms):
-                new[j] *= scale
-                left[j] -= step * new[j]
+                basis[k, j] = scale * new[j]
+                left[j] -= step * scale * new[j]
+                top = max(top, _rank(abs(left[j]) * inverse_length[j], j, index_bits))
             chosen[k], along[k] = best, step
             k += 1
         for i in range(k - 1, -1, -1):  # back from orthonormal coordinates to the atoms'
@@ -82,3 +89,12 @@ def batch_omp(gram: np.ndarray, correlations: np.ndarray, n_nonzero: int) -> np.
             along[i] /= basis[i, chosen[i]]
             codes[sample, chosen[i]] = along[i]
     return codes
+
+
+@njit(cache=True, inline="always")
+def _rank(match: float, atom: int, index_bits: int) -> int:
+    """The bits of a match, which sort as positive floats do, with the last few replaced by the atom's number.
+
+    So one integer maximum, which the compiler can vectorise, finds the best atom; of equals, the first.
+    """
+    return (np.float64(match).view(np.int64) | index_bits) - atom
