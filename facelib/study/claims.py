@@ -59,9 +59,17 @@ class Claim:
 
 
 def judge(
-    checks: Mapping[str, Sequence[Check]], papers: Sequence[str], *, as_in_paper: bool, smoke: bool = False
+    checks: Mapping[str, Sequence[Check]],
+    papers: Sequence[str],
+    readings: Mapping[str, Mapping[str, Sequence[Check]]] | None = None,
+    *,
+    as_in_paper: bool,
+    smoke: bool = False,
 ) -> tuple[list[Row], list[Row], Row]:
-    """Judge a claim's checks, given by dataset. ``papers`` are the datasets that the paper makes it on."""
+    """Judge a claim's checks, given by dataset. ``papers`` are the datasets that the paper makes it on.
+
+    ``readings`` holds the same checks under other readings of the paper.
+    """
     settings = {name: "paper" if as_in_paper and name in papers else "stand-in" for name in checks}
     pairs = [(name, check) for name, found in checks.items() for check in found]
     excuses = [_excuse(check, settings[name], smoke) for name, check in pairs]
@@ -76,6 +84,11 @@ def judge(
         why = "the run's settings do not cover it" if name in checks else "the data is not in this run"
         untested = Row(name, "not tested", settings.get(name, "paper"), note=why)
         by_dataset.append(_deciding([row for row in rows if row.dataset == name] or [untested]))
+    others = {
+        reading: {row.dataset: row.verdict for row in judge(found, papers, as_in_paper=as_in_paper, smoke=smoke)[1]}
+        for reading, found in (readings or {}).items()
+    }
+    by_dataset = [_reread(row, {name: found[row.dataset] for name, found in others.items()}) for row in by_dataset]
 
     tested = [row for row in by_dataset if row.verdict != "not tested"]
     proper = [row for row in tested if row.setting == "paper"]
@@ -87,6 +100,19 @@ def judge(
         by_dataset,
         replace(deciding, dataset="overall", setting="stand-in" if partial else deciding.setting),
     )
+
+
+def _reread(row: Row, verdicts: Mapping[str, str]) -> Row:
+    """A contradiction stands only if the claim fails under every other reading too."""
+    if row.verdict != "contradicted" or not verdicts:
+        return row
+    if holds := [reading for reading, verdict in verdicts.items() if verdict in ("reproduced", "overstated")]:
+        partly = (
+            "" if any(verdicts[reading] == "reproduced" for reading in holds) else ", in direction though not in size,"
+        )
+        note = f"it fails under this chapter's reading, but holds{partly} under: {'; '.join(holds)}"
+        return replace(row, verdict="inconclusive", note=note)
+    return replace(row, note=f"it holds under no other reading either ({len(verdicts)} tried)")
 
 
 def _excuse(check: Check, setting: str, smoke: bool) -> str:

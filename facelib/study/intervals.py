@@ -14,13 +14,13 @@ ALPHA = 0.05
 FEWEST = 3
 
 
-def show(value: float, unit: Unit, suffix: bool = True) -> str:
+def show(value: float, unit: Unit, suffix: bool = True, digits: int = 1) -> str:
     """A number as the book prints it. Percentages and points are held as fractions."""
     if np.isnan(value):
         return "not available"
     match unit:
         case "percent":
-            text, ending = f"{100 * value:.1f}", "%"
+            text, ending = f"{100 * value:.{digits}f}", "%"
         case "points":
             text, ending = f"{100 * value:+z.{1 if abs(value) >= 0.0995 else 2}f}", " points"
         case _:

@@ -57,7 +57,8 @@ def finding(row: Any) -> str:
     """A row's measurement, and under it what was measured."""
     if not row.comparison:
         return f"<small>{escape(row.note)}</small>"
-    return escape(row.ours) + small(f"{title(row.decided_on)}: {row.comparison}")
+    note = f"; {row.note}" if row.note and row.verdict != "contradicted" else ""
+    return escape(row.ours) + small(f"{title(row.decided_on)}: {row.comparison}{note}")
 
 
 def claim_box(claim: Claim) -> str:
@@ -72,6 +73,8 @@ def claim_box(claim: Claim) -> str:
     verdict = badge(claim.overall.verdict, claim.overall.setting)
     head = f"<code>{escape(claim.id)}</code> {escape(claim.text)}: {verdict}"
     origin = paragraph(f"Section {claim.section}; {ORIGINS[claim.origin]}.")
+    reread = [row for row in claim.by_dataset if "reading" in row.note]
+    origin += "".join(paragraph(f"On {title(row.dataset)}, {row.note}.") for row in reread)
     return block(f"<details><summary>{head}</summary>{origin}{table}</details>", "claim", claim.id)
 
 

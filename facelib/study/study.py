@@ -1,5 +1,6 @@
 """The object through which a chapter runs its trials and reports what they show."""
 
+import dataclasses
 import io
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -26,7 +27,7 @@ from facelib.study.tables import from_csv, listed, text_columns, to_csv
 from facelib.study.trials import Trial, run_trials
 from facelib.study.verdicts import Check
 
-Rule = Callable[[str], Iterable[Check]]
+Rule = Callable[..., Iterable[Check]]
 
 
 class Study:
@@ -101,7 +102,7 @@ class Study:
             name = f"{faces.name} (own copy)" if own else faces.name
             if name in data:
                 raise InputError(f"The parameter 'datasets' names two sets called '{name}'. Rename one.")
-            data[name] = faces
+            data[name] = dataclasses.replace(faces, name=name)
         notes = [f"{title(name)}: {note}" for name, faces in data.items() for note in faces.notes]
         if self.settings.datasets is None:
             absent = [name for name in paper_datasets if name not in data]
@@ -132,7 +133,8 @@ class Study:
         if self.recorded:
             table, facts = self.record.read(experiment)
         elif self._recording and self._recording.only and experiment not in self._recording.only:
-            return pd.DataFrame()
+            kept = self.record.exists and experiment in self.record.run["experiments"]
+            return self.record.read(experiment)[0] if kept else pd.DataFrame()  # a later experiment may build on it
         else:
             if (
                 self._recording
@@ -185,18 +187,23 @@ class Study:
         evidence: str,
         origin: Literal["measured", "asserted", "ours"] = "measured",
         datasets: Sequence[str] | None = None,
+        readings: Sequence[str] = (),
     ) -> Callable[[Rule], Claim]:
         """Judge and show a claim. The decorated function yields its checks for one dataset.
 
         ``datasets`` are those that the paper makes the claim on, if not all. Others' faces stand in for them.
         ``evidence`` names the table or figure, as its file does: "table-2".
+        With ``readings`` of the paper, the function takes a reading too. The first gives the verdict, and the
+        others must fail as well before that can be "contradicted".
         """
         papers = datasets or self.paper_datasets
 
         def decorate(rule: Rule) -> Claim:
             names = [name for name in self.datasets if name in papers or name not in self.paper_datasets]
-            checks = {name: list(rule(name)) for name in names}
-            rows = judge(checks, papers, as_in_paper=not self.departures, smoke=self.settings.profile == "smoke")
+            checks = {name: list(rule(name, *readings[:1])) for name in names}
+            others = {reading: {name: list(rule(name, reading)) for name in names} for reading in readings[1:]}
+            smoke = self.settings.profile == "smoke"
+            rows = judge(checks, papers, others, as_in_paper=not self.departures, smoke=smoke)
             claim = self.claims[id] = Claim(id, text, section, origin, evidence, *rows)
             display(HTML(markup.claim_box(claim)))
             return claim
