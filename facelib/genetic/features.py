@@ -17,8 +17,8 @@ class IndependentFaces(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEs
 
     Args:
         n_components: the most eigenfaces to keep. Data of a lower rank gives fewer.
-        architecture: 1, the paper's, makes the basis images independent over pixels. 2 makes the features
-            independent over faces, which is a rotation of the whitened principal components.
+        architecture: 1, the paper's, rotates the eigenfaces into images that are independent over pixels.
+            2 rotates the whitened principal components into features that are independent over faces.
         max_iter: FastICA's limit.
         random_state: seeds FastICA's start.
 
@@ -46,14 +46,14 @@ class IndependentFaces(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEs
         rank = np.count_nonzero(self.pca_.explained_variance_ratio_ > 1e-12)
         n = min(self.n_components, int(rank))
         eigenfaces = self.pca_.components_[:n]
-        mixtures = eigenfaces.T if self.architecture == 1 else (faces - self.pca_.mean_) @ eigenfaces.T
-        # Eigenfaces are all but white already, and on such data FastICA's own whitening can lose a component.
-        variances, axes = np.linalg.eigh(np.atleast_2d(np.cov(mixtures.T, bias=True)))
-        flat = variances <= 1e-14 * np.mean(mixtures**2)  # as when a uniform image is among the eigenfaces
-        whitening = axes / np.sqrt(np.where(flat, np.mean(mixtures**2), variances)) @ axes.T
-        ica = FastICA(whiten=False, fun="logcosh", max_iter=self.max_iter, random_state=self.random_state)
-        ica.fit((mixtures - mixtures.mean(axis=0)) @ whitening)
-        self.components_, self.n_iter_, self._n_features_out = ica.components_ @ whitening @ eigenfaces, ica.n_iter_, n
+        if self.architecture == 1:  # orthonormal, so white over the pixels already
+            basis = eigenfaces
+            white = eigenfaces.T * np.sqrt(faces.shape[1])
+        else:
+            basis = eigenfaces / np.sqrt(self.pca_.explained_variance_[:n, None] * (1 - 1 / len(faces)))
+            white = (faces - self.pca_.mean_) @ basis.T
+        ica = FastICA(whiten=False, fun="logcosh", max_iter=self.max_iter, random_state=self.random_state).fit(white)
+        self.components_, self.n_iter_, self._n_features_out = ica.components_ @ basis, ica.n_iter_, n
         return self
 
     def transform(self, X: ArrayLike) -> np.ndarray:

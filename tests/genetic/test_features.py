@@ -32,11 +32,10 @@ def test_architecture_two_only_rotates_the_whitened_components(orl):
     np.testing.assert_allclose(pdist(ours.fit_transform(X)), pdist(whitened.fit_transform(X)) / 0.99**0.5, rtol=1e-6)
 
 
-def test_architecture_one_rotates_the_components_and_stretches_one_direction(orl):
-    ica = IndependentFaces(8, random_state=0).fit(orl[:100].vectors)
-    stretch = np.linalg.svd(ica.components_ @ ica.pca_.components_[:8].T, compute_uv=False) / (37 * 30) ** 0.5
-    assert stretch[0] > 1
-    np.testing.assert_allclose(stretch[1:], 1, rtol=1e-6)
+def test_architecture_one_only_rotates_the_components(orl):
+    X = orl[:100].vectors
+    ours, plain = IndependentFaces(8, random_state=0), PCA(8, svd_solver="full")
+    np.testing.assert_allclose(pdist(ours.fit_transform(X)), pdist(plain.fit_transform(X)), rtol=1e-6)
 
 
 def test_data_of_low_rank_gives_fewer_components():
@@ -47,4 +46,4 @@ def test_data_of_low_rank_gives_fewer_components():
 
 def test_faces_that_differ_in_brightness_alone_keep_that_difference():
     features = IndependentFaces(random_state=0).fit_transform(np.outer([0, 1, 2], np.ones(9)))
-    np.testing.assert_allclose(np.abs(features), [[9], [0], [9]], atol=1e-9)
+    np.testing.assert_allclose(np.abs(features), [[3], [0], [3]], atol=1e-9)
