@@ -21,7 +21,8 @@ THRESHOLDS = (0.6, 0.7, 0.7)  #: the least score that passes each stage
 FACTOR = 0.709  #: each level of the pyramid has half the area of the one before
 MAX_PIXELS = 2_000_000  #: a larger image is reduced to this before the search
 CELL, STRIDE = 12, 2  # P-Net's window and step
-_BATCH_PIXELS = 20_000  # pixels in one forward pass, so that its maps stay in the CPU's cache
+_BATCH_PIXELS = 40_000  # pixels in one forward pass, so that its maps stay in the CPU's cache
+_BATCH_BOXES = 64
 
 
 class MTCNN:
@@ -88,15 +89,19 @@ def suppress(boxes: np.ndarray, scores: np.ndarray, limit: float, *, nested: boo
 
     Overlap is the intersection over the union or, with ``nested``, over the smaller box.
     """
-    left, top, right, bottom = boxes.T
-    areas = (right - left) * (bottom - top)
-    alive, kept = np.ones(len(boxes), bool), []
-    for i in np.argsort(-scores, kind="stable").tolist():
-        if alive[i]:
-            kept.append(i)
-            wide = np.maximum(np.minimum(right, right[i]) - np.maximum(left, left[i]), 0)
-            shared = wide * (np.minimum(bottom, bottom[i]) - np.maximum(top, top[i]))
-            alive &= shared <= limit * (np.minimum(areas, areas[i]) if nested else areas + areas[i] - shared)
+    waiting, kept = np.argsort(-scores, kind="stable"), []
+    while len(waiting):  # the best few against all that remain, in one array operation
+        left, top, right, bottom = boxes[waiting].T.copy()
+        best, areas = np.s_[:_BATCH_BOXES, None], (right - left) * (bottom - top)
+        wide = np.maximum(np.minimum(right, right[best]) - np.maximum(left, left[best]), 0)
+        shared = wide * (np.minimum(bottom, bottom[best]) - np.maximum(top, top[best]))
+        whole = np.minimum(areas, areas[best]) if nested else areas + areas[best] - shared
+        alive = np.ones(len(waiting), bool)
+        for i, apart in enumerate(shared <= limit * whole):
+            if alive[i]:
+                kept.append(int(waiting[i]))
+                alive &= apart
+        waiting = waiting[_BATCH_BOXES:][alive[_BATCH_BOXES:]]
     return kept
 
 

@@ -76,15 +76,15 @@ def test_pooling_equals_torch(rows, columns, window):
 
 @pytest.mark.parametrize("rows", [74, 75, 76, 139, 150])
 def test_strips_equal_one_pass(detect, rows):
-    level = torch.tensor(np.random.default_rng(0).integers(0, 256, (rows, 401, 3), dtype=np.uint8))
+    level = torch.tensor(np.random.default_rng(0).integers(0, 256, (rows, 641, 3), dtype=np.uint8))
     np.testing.assert_allclose(detect._scan(level), detect.pnet(level[None])[0], atol=1e-4)
 
 
 @given(st.integers(0, 2**32), st.booleans())
 def test_suppression_equals_counting_pixels(seed, nested):
     rng = np.random.default_rng(seed)
-    corners, scores = rng.integers(0, 12, (20, 2)), rng.random(20)
-    boxes = np.hstack([corners, corners + rng.integers(1, 9, (20, 2))])
+    corners, scores = rng.integers(0, 30, (150, 2)), rng.random(150)
+    boxes = np.hstack([corners, corners + rng.integers(1, 9, (150, 2))])
     covered = [{(x, y) for x in range(box[0], box[2]) for y in range(box[1], box[3])} for box in boxes]
 
     def overlap(a, b):
