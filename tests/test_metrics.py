@@ -1,10 +1,8 @@
-import os
 import tracemalloc
-from pathlib import Path
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from scipy.optimize import brentq
 from scipy.spatial.distance import cdist
@@ -28,7 +26,6 @@ from facelib.metrics import (
     ten_fold,
 )
 
-quick = settings(max_examples=40, deadline=None, derandomize=True, database=None)
 generators = st.integers(0, 2**32).map(np.random.default_rng)
 
 
@@ -46,12 +43,9 @@ def tied_pairs(rng, n=60):
     return rng.integers(0, 8, n) + 2.0 * same, same
 
 
-@pytest.fixture(scope="module")
-def fgnet():
-    path = Path(os.environ.get("FACELIB_SAMPLES", "absent"), "fgnet-dlib-embeddings.npz")
-    if not path.exists():
-        pytest.skip("needs FG-NET's embeddings in $FACELIB_SAMPLES")
-    with np.load(path) as arrays:
+@pytest.fixture
+def fgnet(sample):
+    with np.load(sample("fgnet-dlib-embeddings.npz")) as arrays:
         return dict(arrays)
 
 
@@ -75,7 +69,6 @@ def test_a_curve_can_stop_early():
     assert cmc_from_ranks([1, 2, 2, 9], 3).tolist() == [0.25, 0.75, 0.75]
 
 
-@quick
 @given(generators, st.integers(1, 12), st.integers(1, 9))
 def test_ranks_equal_a_naive_loop_however_they_are_chunked(rng, chunk, tile):
     gallery_labels = rng.integers(0, 12, rng.integers(1, 30))
@@ -119,7 +112,6 @@ def test_leave_one_out_never_matches_an_image_with_itself():
     assert cmc_from_ranks(result.ranks, 2).tolist() == [0, 1]
 
 
-@quick
 @given(generators, st.integers(0, 6))
 def test_leave_one_out_equals_a_naive_loop(rng, gap):
     labels, ages = np.append([0, 0], rng.integers(0, 9, 18)), np.append([0, 9], rng.integers(0, 9, 18))
@@ -164,7 +156,6 @@ def test_eer_of_two_normal_distributions():
     assert eer(scores, same) == pytest.approx(norm.cdf(-1), abs=0.003)
 
 
-@quick
 @given(generators)
 def test_roc_equals_scikit_learn(rng):
     scores, same = tied_pairs(rng)
@@ -188,7 +179,6 @@ def test_default_folds_are_those_of_lists_in_lfw_and_calfw_order(run):
     np.testing.assert_equal(ten_fold(scores, same), ten_fold(scores, same, folds))
 
 
-@quick
 @given(generators)
 def test_each_threshold_is_the_best_on_the_other_folds(rng):
     scores, same = tied_pairs(rng)
