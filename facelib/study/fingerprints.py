@@ -54,14 +54,14 @@ class _Describer(pickle.Pickler):
         if id(value) in self.seen:
             return name
         self.seen.add(id(value))
-        file = getattr(inspect.getmodule(value), "__file__", None)
-        if file and "<" not in name:  # imported, perhaps from the user's own module
+        if "<" not in name and getattr(value, "__module__", name) not in ("__main__", None):
+            file = getattr(inspect.getmodule(value), "__file__", None) or ""  # perhaps the user's own module
             return name, hashlib.sha256(Path(file).read_bytes()).hexdigest() if file.endswith(".py") else ""
         if isinstance(value, FunctionType):
             read = {key: value.__globals__[key] for key in sorted(_names(value.__code__) & set(value.__globals__))}
             closure = [cell.cell_contents for cell in value.__closure__ or ()]
             return value.__code__, value.__defaults__, value.__kwdefaults__, closure, read
-        if isinstance(value, type) and (value.__module__ == "__main__" or "<" in name):
+        if isinstance(value, type):
             own = {k: v for k, v in vars(value).items() if isinstance(v, FunctionType) or not k.startswith("_")}
             return name, value.__bases__, {k: v for k, v in own.items() if not k.endswith("_request")}
         return name

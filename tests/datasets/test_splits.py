@@ -1,0 +1,67 @@
+from collections import Counter
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose, assert_array_equal
+
+from facelib.datasets import FaceSet, disturb, folds, split
+from facelib.errors import InputError
+
+
+def made(labels, groups=None):
+    groups = np.arange(len(labels)) if groups is None else np.array(groups)
+    return FaceSet(np.full((len(labels), 20, 10), 100, np.uint8), np.array(list(labels)), None, groups)
+
+
+@pytest.mark.parametrize(
+    ("each", "size", "expected"), [(10, 5, 5), (10, 2 / 3, 7), (6, 2 / 3, 4), (11, 2 / 3, 8), (3, 5, 2)]
+)
+def test_training_images_a_person(each, size, expected):
+    faces = made("a" * each + "b" * each)
+    train, test = split(faces, size, 0)
+    assert Counter(faces.labels[train]) == {"a": expected, "b": expected}
+    assert sorted([*train, *test]) == list(range(2 * each))
+
+
+def test_the_seed_decides_and_every_image_has_the_same_chance():
+    faces = made("aaaaabbbbb")
+    assert split(faces, 2, 1).train.tolist() == split(faces, 2, 1).train.tolist()
+    assert_allclose(
+        np.bincount(np.concatenate([split(faces, 2, seed).train for seed in range(1000)])) / 1000, 0.4, atol=0.06
+    )
+
+
+def test_lone_people_and_disputed_photographs_are_left_out():
+    train, test = split(made("aaabbbc", [0, 1, 2, 2, 3, 4, 5]), 1, 0)
+    assert sorted([*train, *test]) == [0, 1, 4, 5]
+    with pytest.raises(InputError, match="two people"):
+        split(made("aaab"), 1)
+
+
+def test_the_odd_image_goes_to_the_last_fold():
+    faces = made("a" * 11 + "b" * 11, [0, *range(21)])
+    for seed in range(10):
+        assert [len(fold.test) for fold in folds(faces, 5, seed)] == [4, 4, 4, 4, 6]
+
+
+@given(
+    st.lists(st.tuples(st.sampled_from("abcd"), st.integers(4, 20)), max_size=40), st.integers(1, 6), st.integers(0, 99)
+)
+def test_no_photograph_is_on_both_sides(rows, size, seed):
+    faces = made(*zip(*zip("aabb", range(4), strict=True), *rows, strict=True))
+    dealt = folds(faces, size + 1, seed)
+    for train, test in split(faces, size, seed), *dealt:
+        assert not set(faces.groups[train]) & set(faces.groups[test])
+        assert set(faces.labels[test]) <= set(faces.labels[train])
+    assert sorted(np.concatenate([fold.test for fold in dealt])) == sorted(np.concatenate(dealt[0]))
+
+
+def test_disturbances_have_their_stated_strength():
+    faces = made("a" * 50)
+    assert_allclose(disturb(faces, "noise", 0.1, 0).images.std(), 25.5, rtol=0.03)
+    assert_array_equal(disturb(faces, "brightness", 0.2).images, 151)
+    assert_array_equal(disturb(faces, "brightness", 0.9).images, 255)
+    assert_array_equal((disturb(faces, "occlusion", 0.25, 0).images == 0).mean(axis=(1, 2)), 0.25)
+    assert_array_equal(faces.images, 100)

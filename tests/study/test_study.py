@@ -1,0 +1,145 @@
+"""A small chapter, from its parameters to its output folder and its record."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from PIL import Image
+
+from facelib.errors import InputError
+from facelib.study import (
+    Count,
+    Parameters,
+    Plots,
+    Study,
+    across,
+    beats,
+    by_profile,
+    difference,
+    record,
+    summarise,
+    wide,
+)
+from facelib.study import study as study_module
+
+NAMES = ["<b>x</b>", "=1+1", "$a_b$", "007"]
+
+
+class Settings(Parameters):
+    datasets: list[str] | None = None
+    repeats: Count = by_profile(1, 3, 6)
+
+
+@pytest.fixture(autouse=True)
+def shown(tmp_path, monkeypatch, no_data):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(record, "RESULTS", tmp_path / "results")
+    html = []
+    monkeypatch.setattr(study_module, "display", lambda value, **how: html.append(getattr(value, "data", "")))
+    return html
+
+
+def trial(faces, seed):
+    for i, method in enumerate(NAMES):
+        yield {"method": method, "accuracy": 0.9 - 0.1 * i + 0.01 * np.random.default_rng(seed + i).random()}
+
+
+def chapter(figure=1, trial=trial, recording=None, **given):
+    cell = "# Parameters\n" + "".join(f"{name} = {value!r}\n" for name, value in given.items())
+    study = Study("toy", Settings, {"In": [cell], "profile": "quick", "seed": 0, "n_jobs": 1} | given)
+    data = study.load(["orl", "yale"], size=(4, 4))
+    if recording is not None:
+        study.start_recording(**recording)
+    results = study.run("main", trial, data)
+    study.table(2, summarise(results), "Accuracy.", across(summarise(results)))
+    study.figure(figure, Plots().dots(results, "method"), "Accuracy.")
+    study.say(*NAMES)
+
+    @study.claim("toy-best", "The first is best", section="1", evidence="table-2")
+    def best(dataset):
+        scores = wide(results, dataset=dataset)
+        yield beats("first less last", difference(scores[NAMES[0]], scores["007"]))
+
+    study.finish(f"It is {best}.")
+    return study
+
+
+def test_the_output_folder(tmp_path):
+    chapter()
+    out = tmp_path / "runs" / "toy"
+    claims = pd.read_csv(out / "claims.csv")
+    assert list(claims)[:9] == ["id", "dataset", "claim", "reported", "measured", "low", "high", "verdict", "setting"]
+    assert claims[["dataset", "verdict"]].to_numpy().tolist() == [
+        ["orl", "reproduced"],
+        ["yale", "not tested"],
+        ["overall", "reproduced"],
+    ]
+    assert claims.measured[0] == pytest.approx(0.3, abs=0.01)
+    assert Image.open(out / "figure-1.png").width > 500
+    run = json.loads((out / "run.json").read_text("utf-8"))
+    assert run["parameters"] == {"profile": "quick", "seed": 0, "datasets": ["orl"], "repeats": 3}
+    assert "Yale is not at hand" in run["notes"][0]
+    assert len(run["experiments"]["main"]["data"]["orl"]) == 64
+
+
+def test_users_text_stays_text(tmp_path, shown):
+    chapter()
+    assert pd.read_csv("runs/toy/table-2.csv", dtype=str).method.tolist() == ["<b>x</b>", "'=1+1", "$a_b$", "007"]
+    assert r"\$a\_b\$" in (tmp_path / "runs/toy/table-2.tex").read_text()
+    assert "<b>x" not in "".join(shown)
+    assert "".join(shown).count("&lt;b&gt;x") == 2
+
+
+def test_a_new_run_replaces_the_old_results_and_nothing_else(tmp_path):
+    chapter()
+    (tmp_path / "runs/toy/figure-mine.png").touch()
+    with pytest.raises(ZeroDivisionError):
+        chapter(trial=lambda faces, seed: 1 / 0)
+    assert (tmp_path / "runs/toy/figure-1.png").exists()
+    chapter(figure=5)
+    assert sorted(path.name for path in tmp_path.glob("runs/toy/*.png")) == ["figure-5.png", "figure-mine.png"]
+
+
+def test_a_named_set_that_is_absent_is_an_error():
+    with pytest.raises(InputError, match="facelib data fetch yale"):
+        chapter(datasets="orl,yale")
+
+
+def test_a_folder_called_orl_is_not_the_papers(tmp_path):
+    (tmp_path / "mine/orl/a").mkdir(parents=True)
+    Image.new("L", (4, 4)).save(tmp_path / "mine/orl/a/1.png")
+    assert chapter(profile="full", datasets="mine/orl").claims["toy-best"].overall.setting == "stand-in"
+
+
+def test_a_recorded_run_computes_nothing_and_gives_the_same_files(tmp_path):
+    chapter(profile="full", recording={}, output_dir="computed")
+    chapter(recorded=True, trial=lambda faces, seed: 1 / 0, output_dir="recorded")
+    for name in "claims.csv", "table-2.csv", "figure-1.png", "trials/main.csv":
+        assert (tmp_path / "computed" / name).read_bytes() == (tmp_path / "recorded" / name).read_bytes()
+
+
+@pytest.mark.parametrize("setting", [{"seed": 1}, {"repeats": 4}, {"profile": "quick"}, {"datasets": "yale"}])
+def test_the_record_refuses_a_setting_that_would_change_it(tmp_path, setting):
+    chapter(profile="full", recording={})
+    kept = (tmp_path / "results/toy/main.csv").read_bytes()
+    with pytest.raises(InputError, match=f"'{next(iter(setting))}' is"):
+        chapter(recorded=True, **setting)
+    with pytest.raises(InputError):
+        chapter(recording={}, **({"profile": "full"} | setting))
+    assert (tmp_path / "results/toy/main.csv").read_bytes() == kept
+
+
+def test_a_record_is_replaced_only_when_asked():
+    chapter(profile="full", recording={})
+    chapter(profile="full", seed=1, recording={"replace": True})
+    assert record.Record("toy").run["parameters"]["seed"] == 1
+
+
+def test_a_missing_record_or_a_newer_format_is_named(tmp_path):
+    with pytest.raises(InputError, match="facelib record toy"):
+        chapter(recorded=True)
+    (tmp_path / "results/toy").mkdir(parents=True)
+    (tmp_path / "results/toy/run.json").write_text('{"format": 2}')
+    with pytest.raises(InputError, match="format 2"):
+        chapter(recorded=True)

@@ -1,0 +1,68 @@
+"""The notebooks as a user runs them. The book's build, which `make test` ends with, runs each at smoke."""
+
+import json
+import subprocess
+import sys
+
+import nbformat
+import pandas as pd
+import pytest
+from papermill import inspect_notebook
+
+from facelib.cli import main
+from facelib.publish import notebooks
+from facelib.study.record import Record
+
+
+def papermill(folder, **parameters):
+    words = [word for name, value in parameters.items() for word in ("-p", name, str(value))]
+    command = [sys.executable, "-m", "papermill", notebooks.source("ksvd_rbf"), "out.ipynb", *words]
+    return subprocess.run(command, cwd=folder, capture_output=True, text=True)
+
+
+@pytest.mark.parametrize("name", notebooks.chapters())
+def test_papermill_lists_every_parameter_with_its_meaning(name):
+    cell = next(cell for cell in notebooks.read(name).cells if "parameters" in notebooks.tags(cell))
+    exec(cell.source, values := {})
+    listed = inspect_notebook(notebooks.source(name))
+    assert set(listed) == set(values["__annotations__"])
+    assert all(about["help"] for about in listed.values())
+
+
+@pytest.mark.parametrize("name", notebooks.chapters())
+def test_the_record_is_of_a_full_run_of_committed_code(name):
+    run = Record(name).run
+    assert run["parameters"]["profile"] == "full"
+    assert not [experiment for experiment, facts in run["experiments"].items() if "edited" in (facts["commit"] or "")]
+    assert {path.stem for path in Record(name).folder.iterdir()} == {"run", *run["experiments"]}
+
+
+def test_a_misspelt_parameter_fails_and_names_itself(tmp_path):
+    result = papermill(tmp_path, repeatz=3)
+    assert result.returncode != 0
+    assert "no parameter 'repeatz'. Did you mean 'repeats'?" in result.stderr
+    assert not (tmp_path / "runs").exists()
+
+
+def test_the_same_seed_gives_the_same_numbers_whatever_the_workers(tmp_path, no_data):
+    for n_jobs in 1, 2:
+        result = papermill(tmp_path, profile="smoke", image_size="12,10", seed=7, n_jobs=n_jobs, output_dir=n_jobs)
+        assert result.returncode == 0, result.stderr
+        assert "sweeps: 100%" in result.stderr
+    for name in "comparison", "sweeps", "crossval":
+        one, two = (pd.read_csv(tmp_path / f"{n}/trials/{name}.csv").filter(regex="^(?!.*_[mu]s$)") for n in (1, 2))
+        pd.testing.assert_frame_equal(one, two, check_exact=True)
+    files = json.loads((tmp_path / "1/run.json").read_text("utf-8"))["files"]
+    assert {*(f"figure-{n}.png" for n in range(1, 8)), *(f"table-{n}.csv" for n in range(1, 5))} <= set(files)
+
+
+def test_a_failing_notebook_stops_the_build_and_leaves_no_stale_page(tmp_path, monkeypatch, capsys):
+    broken = notebooks.read("ksvd_rbf")
+    broken.cells[2:] = [nbformat.v4.new_code_cell("1 / 0")]
+    monkeypatch.setattr(notebooks, "read", lambda name: broken)
+    monkeypatch.chdir(tmp_path)
+    (stale := tmp_path / "_build/html/index.html").parent.mkdir(parents=True)
+    stale.touch()
+    assert main(["book"]) == 1
+    assert "The notebook ksvd_rbf failed. ZeroDivisionError" in capsys.readouterr().err
+    assert not stale.exists()
