@@ -1,0 +1,25 @@
+title: facelib
+author: the facelib maintainers
+copyright: "2027"
+exclude_patterns: [_generated, _extra]
+execute:
+  execute_notebooks: "off" # papermill executes them
+  stderr_output: remove
+parse:
+  myst_enable_extensions: [colon_fence, dollarmath]
+launch_buttons:
+  binderhub_url: ""
+sphinx:
+  extra_extensions: [sphinx.ext.autodoc, sphinx.ext.napoleon]
+  config:
+    # MathJax ships with the book, so that it reads offline.
+    html_extra_path: [_extra]
+    mathjax_path: ../mathjax/tex-svg-full.js
+    myst_heading_anchors: 3
+    autodoc_typehints: none
+    napoleon_use_ivar: true
+    bibtex_default_style: plain
+    bibtex_reference_style: author_year
+    html_theme_options:
+      navbar_persistent: [] # without this, the sidebar's button is dead on a phone
+      home_page_in_toc: true
