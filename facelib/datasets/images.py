@@ -74,6 +74,13 @@ def resize(pixels: np.ndarray, size: tuple[int, int]) -> np.ndarray:
     return np.asarray(Image.fromarray(pixels).resize((size[1], size[0]), Image.Resampling.BICUBIC))
 
 
+def framed(pixels: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+    """The largest central part that has the proportions of (rows, columns), resampled to them, as RGB."""
+    if pixels.shape == (*size, 3):
+        return pixels
+    return np.asarray(ImageOps.fit(Image.fromarray(pixels), size[::-1]).convert("RGB"))
+
+
 def to_grey(pixels: np.ndarray) -> np.ndarray:
     return pixels if pixels.ndim == 2 else np.asarray(Image.fromarray(pixels).convert("L"))
 

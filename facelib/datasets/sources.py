@@ -10,8 +10,10 @@ from pathlib import Path
 from facelib.datasets.archives import unpack
 from facelib.datasets.arrays import Arrays, read_arrays
 from facelib.datasets.catalogue import CATALOGUE
+from facelib.datasets.cross_age import face_list, is_face_list
 from facelib.datasets.faces import FaceSet, gather
 from facelib.datasets.listings import Listing, csv_listing, person_folders
+from facelib.datasets.pairs import read_bin
 from facelib.errors import InputError, nearest
 
 
@@ -62,6 +64,10 @@ def _open(source: str | Path) -> Listing | Arrays:
             + nearest(str(source), CATALOGUE)
         )
     match path.suffix.lower():
+        case ".txt" if is_face_list(path):
+            return face_list(path)
+        case ".bin":
+            return read_bin(path).faces
         case ".csv" | ".tsv" | ".txt":
             return csv_listing(path)
         case ".mat" | ".npz":

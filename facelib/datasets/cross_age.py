@@ -1,0 +1,136 @@
+"""How the cross-age sets and LFW lie in their folders.
+
+Each gives aligned faces, whether its files are the makers' photographs or were aligned already.
+"""
+
+import re
+import warnings
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from facelib.datasets.align import SIZE, Face, align, main_face
+from facelib.datasets.images import framed, image_files, read_image, resize
+from facelib.datasets.layouts import holding
+from facelib.datasets.listings import Listing, csv_listing, parse_age, read_text
+from facelib.errors import InputError
+
+FGNET_POINTS = [31, 36, 67, 48, 54]  # of the makers' 68: the eyes, the nose, the corners of the mouth
+#: A line of SCAF's list, and of MTLFace's others: id, file, age, gender.
+LIST_LINE = re.compile(r"(\S+)\s+(\S.*\.\w+)\s+(\S+)\s+\S+")
+
+
+class NoFaceWarning(UserWarning):
+    """No face was found in a photograph that a protocol needs, so its central square stands in."""
+
+
+def read_aligned(path: Path, size: int = SIZE) -> np.ndarray:
+    """A 112×112 image is taken to be aligned. In any other, MTCNN finds the main face."""
+    pixels = read_image(path)
+    if pixels.shape[:2] == (SIZE, SIZE):
+        return resize(pixels, (size, size))
+    if faces := _detector()(pixels):
+        return align(pixels, main_face(faces, pixels.shape).points, size)
+    warnings.warn(f"No face was found in {path.name}, so its central square is used.", NoFaceWarning, stacklevel=2)
+    return framed(pixels, (size, size))
+
+
+@cache
+def _detector() -> Callable[[np.ndarray], list[Face]]:
+    from facelib.deep.mtcnn import MTCNN
+
+    return MTCNN(min_size=40)
+
+
+def named(folder: Path, pattern: str, example: str) -> Listing:
+    """The images below a folder whose stem matches, with the pattern's groups ``person`` and, if any, ``age``."""
+    found = {path: match for path in image_files(folder) if (match := re.fullmatch(pattern, path.stem, re.I))}
+    if not found:
+        raise InputError(f"{folder} does not hold the dataset: no image in it is named like {example}.")
+    if len({path.name for path in found}) < len(found):
+        raise InputError(f"{folder} holds the same file names twice. Keep one copy of the dataset there.")
+    ages = np.array([float(match["age"]) for match in found.values()]) if "<age>" in pattern else None
+    labels = np.array([match["person"] for match in found.values()])
+    return Listing(list(found), labels, ages, read_aligned, cropped=True)
+
+
+def lfw(folder: Path) -> Listing:
+    return named(folder, r"(?P<person>.+)_\d{4}", "Aaron_Eckhart_0001.jpg")
+
+
+def calfw(folder: Path) -> Listing:
+    """The download holds the photographs twice; those in ``aligned images`` are used."""
+    return lfw(next((p for p in folder.rglob("aligned?images") if "__MACOSX" not in p.parts), folder))
+
+
+def cacd(folder: Path) -> Listing:
+    return named(folder, r"(?P<age>\d+)_(?P<person>.+)_\d{4}", "53_Robin_Williams_0001.jpg")
+
+
+def fgnet(folder: Path) -> Listing:
+    """Aligned by the makers' points, where they lie beside the images."""
+    return replace(named(folder, r"(?P<person>\d{3})a(?P<age>\d\d)[a-z]?", "001A02.JPG"), reader=_read_fgnet)
+
+
+def _read_fgnet(path: Path) -> np.ndarray:
+    file = path.parent.parent / "points" / f"{path.stem.lower()}.pts"
+    if not file.exists() or (pixels := read_image(path)).shape[:2] == (SIZE, SIZE):
+        return read_aligned(path)
+    try:
+        points = np.array(read_text(file).partition("{")[2].partition("}")[0].split(), float).reshape(68, 2)
+    except ValueError:
+        raise InputError(f"Cannot align {path}: {file} does not hold 68 points.") from None
+    return align(pixels, points[FGNET_POINTS])
+
+
+def morph(folder: Path) -> Listing:
+    """Aligned at twice the usual size, since JLA reads 200×150 pixels."""
+    name = "morph_2008_nonCommercial.csv"
+    files = csv_listing(holding(folder, name) / name, path="photo", label="id_num")
+    return replace(files, reader=_read_morph, cropped=True)
+
+
+def _read_morph(path: Path) -> np.ndarray:
+    return read_aligned(path, 2 * SIZE)
+
+
+def ecaf(folder: Path) -> Listing:
+    """A person is the folder that an image is in, or else its name up to the last underscore."""
+    root = holding(folder, "img_mtcnn") / "img_mtcnn"
+    if not (paths := image_files(root)):
+        raise InputError(f"{root} holds no images.")
+    labels = [path.stem.rsplit("_", 1)[0] if path.parent == root else path.parent.name for path in paths]
+    return Listing(paths, np.array(labels), reader=read_aligned, cropped=True)
+
+
+def scaf(folder: Path) -> Listing:
+    lists = [file for file in sorted(folder.glob("*.txt")) if is_face_list(file)]
+    if len(lists) != 1:
+        raise InputError(f"{folder} must hold one .txt list of lines 'id file age gender', and has {len(lists)}.")
+    return face_list(lists[0])
+
+
+def is_face_list(file: Path) -> bool:
+    with file.open(encoding="utf-8-sig", errors="replace") as lines:
+        match = LIST_LINE.fullmatch(next(filter(None, map(str.strip, lines)), ""))
+    return bool(match and match[1].isdigit())
+
+
+def face_list(file: Path) -> Listing:
+    """Lines of ``id file age gender``. Files are relative to the list, or to a folder beside it."""
+    names, labels, ages = [], [], []
+    for number, line in enumerate(map(str.strip, read_text(file).splitlines()), 1):
+        if line:
+            if not (match := LIST_LINE.fullmatch(line)):
+                raise InputError(f"{file}, line {number}: expected 'id file age gender', not '{line}'.")
+            labels.append(match[1])
+            names.append(match[2].replace("\\", "/"))
+            ages.append(parse_age(match[3], f"{file}, line {number}"))
+    roots = [file.parent, file.with_suffix(""), *sorted(file.parent.iterdir())]
+    root = next((root for root in roots if names and (root / names[0]).is_file()), None)
+    if root is None:
+        raise InputError(f"Cannot load {file}: its first image is neither beside it nor in a folder beside it.")
+    return Listing([root / name for name in names], np.array(labels), np.array(ages), read_aligned, cropped=True)

@@ -1,0 +1,168 @@
+"""Published lists of pairs to verify. ``facelib.metrics.ten_fold`` gives them their published folds."""
+
+import hashlib
+import io
+import pickle
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import numpy as np
+
+from facelib.datasets import cross_age
+from facelib.datasets.catalogue import CATALOGUE
+from facelib.datasets.images import read_image
+from facelib.datasets.layouts import holding
+from facelib.datasets.listings import Listing, read_text
+from facelib.errors import InputError
+
+LISTS = {"lfw": "pairs.txt", "calfw": "pairs_CALFW.txt"}
+
+
+@dataclass(frozen=True, eq=False)
+class Pairs:
+    """Pair k is the rows ``left[k]`` and ``right[k]`` of ``faces``, which lists each image once."""
+
+    faces: Listing
+    left: np.ndarray = field(repr=False)
+    right: np.ndarray = field(repr=False)
+    same: np.ndarray = field(repr=False)
+
+    def __len__(self) -> int:
+        return len(self.same)
+
+
+def has_pairs(source: str | Path) -> bool:
+    """Whether :func:`load_pairs` is the way to read this source."""
+    name = source.lower().partition(":")[0] if isinstance(source, str) else ""
+    return name in (*LISTS, "cacd-vs", "ecaf") or Path(source).suffix.lower() == ".bin"
+
+
+def load_pairs(source: str | Path) -> Pairs:
+    """The pairs of ``lfw``, ``cacd-vs``, ``calfw``, ``ecaf:LIST``, or an InsightFace ``.bin`` file."""
+    if not has_pairs(source):
+        raise InputError(f"'{source}' has no list of pairs. Name lfw, cacd-vs, calfw, ecaf:LIST or a .bin file.")
+    if Path(source).suffix.lower() == ".bin":
+        return read_bin(Path(source).expanduser())
+    name, _, task = str(source).partition(":")
+    entry = CATALOGUE[name.lower()]
+    faces = entry.open()
+    assert isinstance(faces, Listing)
+    if entry.name == "cacd-vs":
+        return _in_turn(faces, _digests(faces.paths), _cacd_vs_flags(len(faces) // 2))
+    if entry.name in LISTS:
+        return read_pairs(holding(entry.home, LISTS[entry.name]) / LISTS[entry.name], faces)
+    lists = {file.stem: file for file in sorted(holding(entry.home, "image_pairs").glob("image_pairs/*.txt"))}
+    if task not in lists:
+        raise InputError(f"Name one of ECAF's lists: {', '.join(f'ecaf:{stem}' for stem in lists)}.")
+    return read_pairs(lists[task], faces)
+
+
+def listed_pairs(file: Path) -> Iterator[tuple[str, str, bool]]:
+    """The two image names and the flag of each pair in a text file, with or without a header of counts.
+
+    Lines are LFW's ``name i j`` and ``name i name j``; ``a.jpg b.jpg flag``; or CALFW's ``file tag``, two a pair.
+    """
+    lines = [(number, line.split()) for number, line in enumerate(read_text(file).splitlines(), 1) if line.strip()]
+    if lines and len(lines[0][1]) <= 2 and all(map(str.isdigit, lines[0][1])):
+        del lines[0]
+    rest = iter(lines)
+    for number, words in rest:
+        match words:
+            case [name, i, j] if i.isdigit() and j.isdigit():
+                yield f"{name}_{i:0>4}", f"{name}_{j:0>4}", True
+            case [name, i, other, j] if i.isdigit() and j.isdigit():
+                yield f"{name}_{i:0>4}", f"{other}_{j:0>4}", False
+            case [a, b, "1" | "0" | "-1" as flag]:
+                yield a, b, flag == "1"
+            case [a, tag] if tag.isdigit() and (second := next(rest, (0, []))[1])[1:] == [tag]:
+                yield a, second[0], int(tag) > 0
+            case _:
+                raise InputError(f"{file}, line {number}: '{' '.join(words)}' does not make a pair.")
+
+
+def read_pairs(file: Path, faces: Listing) -> Pairs:
+    """A text file's pairs among ``faces``. An image goes by its file's name, after its folder's if need be."""
+    rows: dict[str, list[int]] = {}
+    for row, path in enumerate(faces.paths):
+        for key in {path.name, path.stem, f"{path.parent.name}/{path.name}"}:
+            rows.setdefault(key, []).append(row)
+
+    def find(name: str) -> int:
+        parts = name.replace("\\", "/").split("/")
+        found = rows.get("/".join(parts[-2:])) or rows.get(parts[-1], [])
+        if len(found) != 1:
+            raise InputError(f"{file} names {name}, and {len(found) or 'no'} images of the dataset are called that.")
+        return found[0]
+
+    listed = [(find(a), find(b), same) for a, b, same in listed_pairs(file)]
+    if not listed:
+        raise InputError(f"{file} lists no pairs.")
+    used, ends = np.unique([pair[:2] for pair in listed], return_inverse=True)
+    return Pairs(faces[used], ends[:, 0], ends[:, 1], np.array([pair[2] for pair in listed]))
+
+
+def cacd_vs(folder: Path) -> Listing:
+    """The images, two a pair. It has no names, so its people are what the positive pairs and repeats join."""
+    faces = cross_age.named(folder, r"(?P<person>\d{4})_[01]", "0000_0.jpg")
+    faces = faces[np.argsort([path.stem for path in faces.paths])]
+    for row, path in enumerate([*faces.paths, Path()][: len(faces) + len(faces) % 2]):
+        if path.stem != (wanted := f"{row // 2:04}_{row % 2}"):
+            raise InputError(f"{folder} does not hold the whole of CACD-VS: {wanted}.jpg is missing.")
+    return replace(faces, labels=_people(_digests(faces.paths), _cacd_vs_flags(len(faces) // 2)))
+
+
+def _cacd_vs_flags(n_pairs: int) -> np.ndarray:
+    return np.arange(n_pairs) % 400 < 200
+
+
+class _PlainData(pickle.Unpickler):
+    def find_class(self, module: str, name: str) -> Callable[[str, str], bytes]:
+        if (module, name) == ("_codecs", "encode"):  # how Python 3 writes bytes in protocols 0 to 2
+            return lambda text, encoding: text.encode("latin-1")
+        raise pickle.UnpicklingError(f"it asks for {module}.{name}, and only bytes, flags and lists are read")
+
+
+def read_bin(file: Path) -> Pairs:
+    """An InsightFace pack: a pickle of 2N encoded images and N flags. Nothing in it is executed."""
+    try:
+        with file.open("rb") as stream:
+            encoded, flags = _PlainData(stream, encoding="bytes").load()
+        plain = all(isinstance(image, bytes) for image in encoded) and set(flags) <= {0, 1}
+        if not (plain and 0 < len(encoded) == 2 * len(flags)):
+            raise ValueError("it does not hold two encoded images for each flag")
+    except (OSError, EOFError, ValueError, TypeError, LookupError, AttributeError, pickle.UnpicklingError) as error:
+        raise InputError(f"Cannot read {file} as an InsightFace pack: {error}.") from None
+    digests, same = [hashlib.sha256(image).hexdigest() for image in encoded], np.array(flags, bool)
+    content = dict(zip(digests, encoded, strict=True))
+
+    def read(path: Path) -> np.ndarray:
+        try:
+            return read_image(io.BytesIO(content[path.name]))
+        except InputError:
+            raise InputError(f"Cannot read image {digests.index(path.name)} of {file}.") from None
+
+    faces = Listing([file / digest for digest in digests], _people(digests, same), reader=read)
+    return _in_turn(faces, digests, same)
+
+
+def _digests(paths: Sequence[Path]) -> list[str]:
+    return [hashlib.sha256(path.read_bytes()).hexdigest() for path in paths]
+
+
+def _in_turn(faces: Listing, digests: Sequence[str], same: np.ndarray) -> Pairs:
+    """Images 2k and 2k + 1 are pair k. Repeated images are listed once."""
+    _, first, copy_of = np.unique(digests, return_index=True, return_inverse=True)
+    used, rows = np.unique(first[copy_of], return_inverse=True)
+    return Pairs(faces[used], rows[0::2], rows[1::2], same)
+
+
+def _people(digests: Sequence[str], same: np.ndarray) -> np.ndarray:
+    """A label an image, for images that come two a pair with no names."""
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    _, first, copy_of = np.unique(digests, return_index=True, return_inverse=True)
+    image, n = first[copy_of], len(digests)
+    links = coo_array((np.ones(same.sum()), (image[0::2][same], image[1::2][same])), (n, n))
+    return np.unique(connected_components(links)[1][image], return_inverse=True)[1].astype(str)

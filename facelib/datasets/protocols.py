@@ -1,0 +1,211 @@
+"""Cross-age protocols: who trains, who is tested, and on which gallery, probes and pairs."""
+
+import hashlib
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from facelib.datasets.catalogue import CATALOGUE, title
+from facelib.datasets.faces import FaceSet
+from facelib.datasets.listings import Listing
+from facelib.datasets.packs import any_listing, pack
+from facelib.datasets.pairs import Pairs, has_pairs, load_pairs
+from facelib.datasets.splits import Seed, Split
+from facelib.errors import InputError
+from facelib.metrics import Score, embedding_ranks, ten_fold
+
+#: The people that the JLA paper trains and tests on.
+MORPH_PEOPLE = 10_000, 3_000
+
+
+def by_person(faces: Listing | FaceSet) -> list[np.ndarray]:
+    """The rows of each person who has two or more images, youngest first, or in order where ages are unknown."""
+    _, first, person = np.unique(faces.labels, return_index=True, return_inverse=True)
+    ages = np.zeros(len(faces)) if faces.ages is None else faces.ages
+    order = np.lexsort((ages, first[person]))
+    people = np.split(order, np.flatnonzero(np.diff(person[order])) + 1)
+    return [rows for rows in people if len(rows) > 1]
+
+
+def youngest_and_oldest(faces: Listing | FaceSet) -> np.ndarray:
+    """A row a person: their two images furthest apart in age. With under two ages, their first and last."""
+    ends = []
+    for rows in by_person(faces):
+        dated = rows if faces.ages is None else rows[~np.isnan(faces.ages[rows])]
+        ends.append((dated if len(dated) > 1 else rows)[[0, -1]])
+    return np.array(ends, int).reshape(-1, 2)
+
+
+def split_people(faces: Listing, seed: Seed = None, people: tuple[int, int] = MORPH_PEOPLE) -> Split:
+    """Draw that many training and test people, with all their images; in that ratio if there are too few."""
+    everyone = by_person(faces)
+    if len(everyone) < 4:
+        raise InputError(f"A split by people needs four people with two images each, and has {len(everyone)}.")
+    n_test = min(people[1], max(2, round(len(everyone) * people[1] / sum(people))))
+    order = np.random.default_rng(seed).permutation(len(everyone))
+    sides = order[n_test : n_test + people[0]], order[:n_test]
+    return Split(*(np.sort(np.concatenate([everyone[k] for k in side])) for side in sides))
+
+
+def morph_split(faces: Listing, seed: Seed = None) -> Split:
+    """The paper's split: 10,000 people train and 3,000 are tested, each with their youngest and oldest image."""
+    ends = youngest_and_oldest(faces).ravel()
+    return Split(*(ends[side] for side in split_people(faces[ends], seed)))
+
+
+def shared_people(train: Listing, test: Listing, numbers: bool = True) -> np.ndarray:
+    """True for each training image whose person is in the test set: by a file, or by name in any case and spacing.
+
+    ``numbers`` says whether labels with no letter in them count as names.
+    """
+
+    def plain(label: str) -> str:
+        return re.sub(r"[\s_.'-]", "", label).casefold() if re.search(r"[^\W\d_]", label) else label
+
+    names = {plain(label) for label in set(test.labels.tolist()) if numbers or not label.isdigit()}
+    files = {path.absolute() for path in test.paths}
+    people = {label for label in set(train.labels.tolist()) if plain(label) in names}
+    people |= {label for label, path in zip(train.labels, train.paths, strict=True) if path.absolute() in files}
+    return np.isin(train.labels, list(people))
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    """Probes to find in a gallery, and pairs to verify, as rows of ``faces``. ``folds`` None means tenths."""
+
+    faces: FaceSet
+    gallery: np.ndarray = field(repr=False)
+    probes: np.ndarray = field(repr=False)
+    left: np.ndarray = field(repr=False)
+    right: np.ndarray = field(repr=False)
+    same: np.ndarray = field(repr=False)
+    folds: np.ndarray | None = field(default=None, repr=False)
+
+    @classmethod
+    def drawn(cls, faces: FaceSet, seed: Seed = 0, most: int | None = None) -> "Task":
+        """The youngest image of each person (of ``most`` at random) is the gallery, and the oldest the probe.
+
+        Without ages, the first is the gallery and the next nine are probes. A copy of the gallery image is no
+        probe. Each probe is paired with its own gallery image and with another person's, in folds by person.
+        """
+        rng = np.random.default_rng(seed)
+        people = by_person(faces) if faces.ages is None else youngest_and_oldest(faces)
+        people = [people[k] for k in np.sort(rng.permutation(len(people))[:most])]
+        gallery = np.array([rows[0] for rows in people], int)
+        found = [rows[faces.groups[rows] != faces.groups[rows[0]]][:9] for rows in people]
+        if sum(len(rows) > 0 for rows in found) < 2:
+            raise InputError(f"{title(faces.name)} needs two people with two different photographs each.")
+        probes, own = np.concatenate(found), np.repeat(np.arange(len(people)), list(map(len, found)))
+        other = (own + rng.integers(1, len(people), len(own))) % len(people)
+        same, folds = np.arange(2 * len(own)) < len(own), np.unique(own, return_inverse=True)[1] % 10
+        right = gallery[np.append(own, other)]
+        return cls(faces, gallery, probes, np.tile(probes, 2), right, same, np.tile(folds, 2))
+
+    @classmethod
+    def published(cls, faces: FaceSet, pairs: Pairs) -> "Task":
+        """A published list's pairs. The first images of its positive pairs are the gallery; the second, probes."""
+        gallery, probes = pairs.left[pairs.same], pairs.right[pairs.same]
+        own_image = np.isin(probes, gallery)  # lists reuse images, and a probe must not meet itself
+        return cls(faces, np.unique(gallery), np.unique(probes[~own_image]), pairs.left, pairs.right, pairs.same)
+
+    def alone(self) -> "Task":
+        """The same task on a copy of just the faces that it uses."""
+        parts = self.gallery, self.probes, self.left, self.right
+        used = np.unique(np.concatenate(parts))
+        gallery, probes, left, right = (np.searchsorted(used, rows) for rows in parts)
+        return Task(self.faces[used], gallery, probes, left, right, self.same, self.folds)
+
+    def measure(self, embeddings: np.ndarray, score: Score) -> tuple[np.ndarray, np.ndarray]:
+        """Each probe's rank, and whether ten-fold verification decides each pair rightly."""
+        labels = self.faces.labels
+        probes, gallery = embeddings[self.probes], embeddings[self.gallery]
+        ranks = embedding_ranks(probes, gallery, labels[self.probes], labels[self.gallery], score=score)
+        blocks = (slice(start, start + 64) for start in range(0, len(self.same), 64))
+        scores = [score(embeddings[self.left[k]], embeddings[self.right[k]]).diagonal() for k in blocks]
+        return ranks, ten_fold(np.concatenate(scores), self.same, self.folds).correct
+
+
+@dataclass(frozen=True, eq=False)
+class OpenSet:
+    """Training faces, and tasks on people who are not among them."""
+
+    train: FaceSet
+    tasks: Mapping[str, Task]
+    notes: tuple[str, ...] = ()
+
+    @property
+    def fingerprint(self) -> str:
+        digest = hashlib.sha256(self.train.fingerprint.encode())
+        for name, task in self.tasks.items():
+            rows = np.concatenate([task.gallery, task.probes, task.left, task.right, task.same])
+            digest.update(f"{name}{task.faces.fingerprint}".encode() + rows.tobytes())
+        return digest.hexdigest()
+
+
+def open_set(
+    train: str,
+    tests: Sequence[str],
+    size: tuple[int, int],
+    folder: Path,
+    seed: int = 0,
+    most_people: int | None = None,
+) -> OpenSet:
+    """Pack a training set and its test sets into ``folder``. People who are tested never train.
+
+    The training set, named as a test set too, is split by people; MORPH as the paper splits it.
+    ``most_people`` keeps only that many of the training people, and of each test set's, for a trial run.
+    """
+    files, held_out, notes = any_listing(train), None, list[str]()
+    if any(_same(test, train) for test in tests):
+        sides = (morph_split if train.lower() == "morph" else split_people)(files, seed)
+        files, held_out = files[sides.train], files[sides.test]
+
+    tasks: dict[str, Task] = {}
+    for source in tests:
+        name = dataset_name(source)
+        if name in tasks:
+            raise InputError(f"Two test sets are called '{name}'. Rename one.")
+        own = held_out if _same(source, train) else None
+        pairs = load_pairs(source) if own is None and has_pairs(source) else None
+        test = own or (pairs.faces if pairs else any_listing(source))
+        numbers = not {train.lower(), source.lower()} & set(CATALOGUE)
+        if (shared := shared_people(files, test, numbers)).any():
+            notes.append(f"{len(set(files.labels[shared])):,} people are in {title(name)} too, and do not train.")
+            files = files[~shared]
+        if pairs and not most_people:
+            tasks[name] = Task.published(pack(test, size, folder, name), pairs)
+        else:
+            kept = by_person(test) if test.ages is None else list(youngest_and_oldest(test))
+            tasks[name] = Task.drawn(_packed(test, kept[:most_people], size, folder, name), seed)
+    try:
+        faces = _packed(files, by_person(files)[:most_people], size, folder, dataset_name(train))
+    except InputError as error:
+        raise InputError(" ".join([str(error), *notes])) from None
+    return OpenSet(faces, tasks, tuple(dict.fromkeys([*notes, *_notes(faces, tasks)])))
+
+
+def dataset_name(source: str) -> str:
+    """The catalogue's name, or the file's or folder's; marked if it happens to be a name in the catalogue."""
+    if source.lower().partition(":")[0] in CATALOGUE:
+        return source.lower()
+    path = Path(source).expanduser().resolve()
+    name = path.name if path.is_dir() else path.stem
+    return f"{name} (own copy)" if name in (*CATALOGUE, "overall") else name
+
+
+def _same(a: str, b: str) -> bool:
+    return dataset_name(a) == dataset_name(b) and (a.lower() in CATALOGUE or Path(a).resolve() == Path(b).resolve())
+
+
+def _packed(files: Listing, people: list[np.ndarray], size: tuple[int, int], folder: Path, name: str) -> FaceSet:
+    if len(people) < 2:
+        raise InputError(f"{title(name)} needs two people with two images each, and has {len(people)}.")
+    return pack(files[np.concatenate(people)], size, folder, name)
+
+
+def _notes(train: FaceSet, tasks: Mapping[str, Task]) -> Iterator[str]:
+    for faces in (train, *(task.faces for task in tasks.values())):
+        yield from (f"{title(faces.name)}: {note}" for note in faces.notes)
