@@ -1,0 +1,38 @@
+"""Augmentation of uint8 RGB batches, (n, rows, columns, 3)."""
+
+from typing import Literal
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from PIL import Image
+
+Mirror = Literal["flip", "halves", "none"]
+
+
+def crops(
+    images: np.ndarray, rows: np.ndarray, size: tuple[int, int], rng: np.random.Generator | None = None
+) -> np.ndarray:
+    """A crop of each of ``images[rows]``, at random, or at the centre without ``rng``. Nothing else is read."""
+    windows = sliding_window_view(np.asarray(images), (*size, 3), (1, 2, 3))[:, :, :, 0]
+    top, left = ((n - 1) // 2 if rng is None else rng.integers(n, size=len(rows)) for n in windows.shape[1:3])
+    return np.ascontiguousarray(windows[rows, top, left])
+
+
+def mirror(batch: np.ndarray, how: Mirror, share: float, rng: np.random.Generator) -> None:
+    """Mirror a random share of the batch in place: whole, or one half of the face on to the other."""
+    chosen = np.flatnonzero(rng.random(len(batch)) < share)
+    if how == "flip":
+        batch[chosen] = batch[chosen, :, ::-1]
+    elif how == "halves":
+        half, keep_left = batch.shape[2] // 2, rng.random(len(chosen)) < 0.5
+        left, right = chosen[keep_left], chosen[~keep_left]
+        batch[left, :, -half:] = batch[left, :, half - 1 :: -1]
+        batch[right, :, :half] = batch[right, :, : -half - 1 : -1]
+
+
+def drop_colour(batch: np.ndarray, share: float, rng: np.random.Generator) -> None:
+    """Turn a random share of the batch grey, in place."""
+    chosen = np.flatnonzero(rng.random(len(batch)) < share)
+    if len(chosen):
+        strip = Image.fromarray(batch[chosen].reshape(-1, *batch.shape[2:]))
+        batch[chosen] = np.asarray(strip.convert("L").convert("RGB")).reshape(-1, *batch.shape[1:])

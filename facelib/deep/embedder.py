@@ -1,0 +1,176 @@
+"""What the deep estimators share: taking images, training, embedding, saving and loading."""
+
+import hashlib
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import torch
+from numpy.typing import ArrayLike
+from pydantic import ValidationError, create_model
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils import Tags, check_random_state
+from sklearn.utils.validation import check_is_fitted
+
+from facelib.datasets.images import framed
+from facelib.deep import storage
+from facelib.deep.training import Checkpoint, Draw, Precision, default_device, train
+from facelib.errors import InputError, nearest
+from facelib.metrics import leave_one_out_ranks
+
+
+class Embedder(TransformerMixin, BaseEstimator, ABC):
+    """A network that is trained on some people, and then embeds and scores the faces of any others.
+
+    Images are uint8, grey or RGB: an array (n, h, w) or (n, h, w, 3), or a list of images of any sizes. Each is
+    cut to the proportions of ``size`` about its centre, and resampled to it.
+
+    A subclass's parameters are checked against the annotations of its ``__init__``.
+    """
+
+    size: tuple[int, int]
+    max_iter: int
+    precision: Precision
+    random_state: int | None
+    verbose: bool
+    #: How many images are embedded at once.
+    chunk: ClassVar[int] = 128
+
+    @abstractmethod
+    def similarity(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
+        """The score of each embedding in ``a`` with each in ``b``. Higher means more alike."""
+
+    @abstractmethod
+    def _network(self) -> torch.nn.Module:
+        """An untrained network, whose ``forward`` takes a batch and gives the losses."""
+
+    @abstractmethod
+    def _optimizer(self, network: Any) -> tuple[torch.optim.Optimizer, Callable[[int], float]]:
+        """The optimiser, and the factor on its learning rates at each step."""
+
+    @abstractmethod
+    def _embed(self, images: np.ndarray, device: torch.device) -> torch.Tensor:
+        """Embeddings of framed images."""
+
+    def transform(self, X: ArrayLike) -> np.ndarray:
+        """One embedding an image, for :meth:`similarity`."""
+        check_is_fitted(self)
+        images, device = _checked(X), default_device()
+        self.network_.to(device).eval()
+        with torch.inference_mode():
+            parts = [
+                self._embed(self._framed(images[start : start + self.chunk]), device).cpu()
+                for start in range(0, len(images), self.chunk)
+            ]
+        return torch.cat(parts).numpy()
+
+    def compare(self, probes: ArrayLike, gallery: ArrayLike) -> np.ndarray:
+        """The score of each probe image with each gallery image."""
+        return self.similarity(self.transform(probes), self.transform(gallery))
+
+    def score(self, X: ArrayLike, y: ArrayLike) -> float:
+        """The leave-one-out rank-1 rate among these images, whose people need not have been seen."""
+        return float(np.mean(leave_one_out_ranks(self.transform(X), y, score=self.similarity).ranks == 1))
+
+    def save(self, file: str | Path) -> None:
+        """Store the parameters and weights as one safetensors file."""
+        check_is_fitted(self)
+        storage.write(Path(file), type(self).__name__, self.network_.state_dict(), {"parameters": self.get_params()})
+
+    @classmethod
+    def load(cls, file: str | Path) -> Self:
+        """Read what :meth:`save` or ``facelib train`` stored."""
+        weights, facts = storage.read(Path(file), cls.__name__)
+        model = cls.checked(**facts["parameters"])
+        model.network_ = model.untrained(0)
+        storage.restore(model.network_, weights, Path(file))
+        return model
+
+    @classmethod
+    def checked(cls, **parameters: Any) -> Self:
+        """An estimator with these parameters, which may be given as text, or an error that names the bad one."""
+        hints, defaults = cls.__init__.__annotations__, cls().get_params()
+        if unknown := [name for name in parameters if name not in defaults]:
+            hint = nearest(unknown[0], defaults) or f" It has {', '.join(defaults)}."
+            raise InputError(f"{cls.__name__} has no parameter '{unknown[0]}'.{hint}")
+        fields: dict[str, Any] = {name: (hints[name], default) for name, default in defaults.items()}
+        try:
+            return cls(**dict(create_model(cls.__name__, **fields)(**parameters)))
+        except ValidationError as error:
+            name, why = str(error.errors()[0]["loc"][0]), error.errors()[0]["msg"]
+            raise InputError(f"The parameter '{name}' cannot be {parameters[name]!r}. {why}.") from None
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.two_d_array, tags.input_tags.three_d_array = False, True
+        tags.target_tags.required = True
+        return tags
+
+    def _training_set(self, X: ArrayLike, y: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
+        for name, value in self.checked(**self.get_params()).get_params().items():
+            if not np.array_equal(value, given := getattr(self, name)):
+                raise InputError(f"The parameter '{name}' cannot be {given!r}. Give it as {value!r}.")
+        images, labels = self._framed(_checked(X)), np.asarray(y)
+        if labels.shape != (len(images),):
+            raise InputError(f"There are {len(images)} images, but the labels have shape {labels.shape}.")
+        return images, labels
+
+    def _train(
+        self,
+        draw: Draw,
+        data: tuple[np.ndarray, ...],
+        checkpoint: str | Path | None,
+        checkpoint_every: float,
+        prepare: Callable[[Any], None] = lambda network: None,
+    ) -> Self:
+        """Make ``network_`` and ``history_``. A checkpoint resumes only on the same ``data`` and parameters."""
+        seed = self.random_state
+        if seed is None:  # a run that may be resumed needs the same seed each time
+            seed = 0 if checkpoint else int(check_random_state(None).randint(2**31))
+        network = self.untrained(seed)
+        prepare(network)
+        network.to(default_device())
+        state = None
+        if checkpoint:
+            run = {name: value for name, value in self.get_params().items() if name != "verbose"}
+            state = Checkpoint(Path(checkpoint), run | {"data": _digest(data)}, checkpoint_every)
+        self.history_ = train(
+            network, draw, *self._optimizer(network), self.max_iter,
+            seed=seed, precision=self.precision, checkpoint=state, progress=self.verbose,
+        )  # fmt: skip
+        self.network_, self.n_iter_ = network, self.max_iter
+        return self
+
+    def untrained(self, seed: int) -> Any:
+        """The network as training from this seed starts it."""
+        with torch.random.fork_rng([]):
+            torch.default_generator.manual_seed(seed)
+            return self._network().to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+
+    def _framed(self, images: Any) -> np.ndarray:
+        if isinstance(images, np.ndarray) and images.shape[1:] == (*self.size, 3):
+            return images
+        return np.stack([framed(image, tuple(self.size)) for image in images])  # type: ignore[arg-type]
+
+
+def _checked(X: Any) -> Any:
+    if not isinstance(X, np.ndarray | list | tuple) or not len(X):
+        raise InputError("Give an array or a list of one or more images, such as a FaceSet's `images`.")
+    for image in X[:1] if isinstance(X, np.ndarray) else X:
+        if not isinstance(image, np.ndarray) or image.dtype != np.uint8:
+            kind = getattr(image, "dtype", type(image).__name__)
+            raise InputError(f"Images must be uint8 arrays, from 0 to 255, not {kind}.")
+        if image.ndim not in (2, 3) or image.shape[2:] not in ((), (3,)) or min(image.shape[:2]) <= 4:
+            raise InputError(
+                f"Each image must have shape (h, w) or (h, w, 3), not {image.shape}. Put a lone image in a list."
+            )
+    return X
+
+
+def _digest(arrays: tuple[np.ndarray, ...]) -> str:
+    digest = hashlib.sha256()
+    for array in arrays:
+        digest.update(np.ascontiguousarray(array.astype(str) if array.dtype == object else array).data)
+    return digest.hexdigest()[:16]

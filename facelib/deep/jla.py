@@ -1,0 +1,176 @@
+"""JLA: a CNN and a similarity with an adaptive threshold, learnt together."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any, ClassVar, Literal, Self
+
+import numpy as np
+import torch
+from numpy.typing import ArrayLike
+from pydantic import Field
+from sklearn.utils.validation import check_is_fitted
+
+from facelib.deep import augment
+from facelib.deep.embedder import Embedder
+from facelib.deep.jla_network import JLANetwork, Kind, scores
+from facelib.deep.muon import Muon
+from facelib.deep.person_batches import PersonSampler
+from facelib.deep.training import Precision, compute_dtype
+from facelib.errors import InputError
+
+Side = Annotated[int, Field(ge=16)]
+AtLeastTwo = Annotated[int, Field(ge=2)]
+Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
+
+#: For each optimiser, the learning rate that did best on validation people.
+RATES = {"muon": 0.06, "sgd": 0.01}
+ADAM_SHARE = 0.005  # of Muon's rate, for the weights that it leaves to AdamW
+MIRRORED = 0.25
+WARM_UP = 0.05
+
+
+class JLA(Embedder):
+    """The joint learning approach, as an estimator. The defaults suit aligned faces and a CPU.
+
+    Args:
+        size: (rows, columns) of an image before it is cropped.
+        n_people, n_pairs: a batch. Half of its pairs are positive. With fewer people at hand, all are used.
+        n_views: augmented views of each person in a batch.
+        head: ``joint`` is the paper's similarity; ``mahalanobis`` and ``cosine`` have a fixed threshold.
+        crop: each side of a crop, as a share of the image's.
+        shift: whether training crops are placed at random. Otherwise, and always in testing, they are central.
+        mirror: how a quarter of the views are mirrored: ``flip``, the paper's ``halves``, or ``none``.
+        grey: the share of views that lose their colour. The paper has none.
+        dropout: on the first convolution's output.
+        optimizer: ``muon``, which needs far fewer steps, or the paper's ``sgd``, with momentum.
+        learning_rate: at its peak, after which it falls linearly to zero. By default, the optimiser's in ``RATES``.
+        max_iter: training steps.
+        precision: of the products in training. The weights, and all testing, use float32.
+
+    Attributes:
+        network_: the trained :class:`~facelib.deep.jla_network.JLANetwork`.
+        history_: the loss, and the accuracy on the batch's pairs, at each step.
+    """
+
+    #: Where the paper's text differs from the defaults: ``JLA(**JLA.PAPER)`` is the method as printed.
+    PAPER: ClassVar[dict[str, Any]] = {"size": (200, 150), "optimizer": "sgd", "mirror": "halves", "grey": 0.0}
+
+    def __init__(
+        self,
+        size: tuple[Side, Side] = (64, 48),
+        *,
+        n_people: AtLeastTwo = 80,
+        n_pairs: AtLeastTwo = 11_200,
+        n_views: AtLeastTwo = 4,
+        head: Kind = "joint",
+        crop: Annotated[float, Field(ge=0.5, le=1)] = 0.9,
+        shift: bool = True,
+        mirror: augment.Mirror = "flip",
+        grey: Annotated[float, Field(ge=0, le=1)] = 0.3,
+        dropout: Annotated[float, Field(ge=0, lt=1)] = 0.5,
+        optimizer: Literal["muon", "sgd"] = "muon",
+        learning_rate: Positive | None = None,
+        max_iter: Annotated[int, Field(ge=1)] = 1000,
+        precision: Precision = "auto",
+        random_state: Annotated[int, Field(ge=0)] | None = None,
+        verbose: bool = False,
+    ) -> None:
+        self.size = size
+        self.n_people = n_people
+        self.n_pairs = n_pairs
+        self.n_views = n_views
+        self.head = head
+        self.crop = crop
+        self.shift = shift
+        self.mirror = mirror
+        self.grey = grey
+        self.dropout = dropout
+        self.optimizer = optimizer
+        self.learning_rate = learning_rate
+        self.max_iter = max_iter
+        self.precision = precision
+        self.random_state = random_state
+        self.verbose = verbose
+
+    def fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        *,
+        features: "JLA | None" = None,
+        checkpoint: str | Path | None = None,
+        checkpoint_every: float = 60,
+    ) -> Self:
+        """Train on images ``X`` of the people ``y``. Those with only one image are not used.
+
+        Args:
+            features: a trained JLA whose first six layers are copied and frozen, so only the similarity is learnt.
+            checkpoint: a file to resume from, and to save to every ``checkpoint_every`` seconds.
+        """
+        images, labels = self._training_set(X, y)
+        sampler = PersonSampler.of(labels)
+        frozen = {}
+        if features is not None:
+            check_is_fitted(features)
+            if features._crop != self._crop:
+                raise InputError(f"The features take crops of size {features._crop}, and this model {self._crop}.")
+            frozen = features.network_.features.state_dict()
+
+        def draw(rng: np.random.Generator, processes: int) -> tuple[np.ndarray, ...]:
+            return self.batch(images, sampler, rng, processes)
+
+        def prepare(network: JLANetwork) -> None:
+            if frozen:
+                network.features.requires_grad_(False).load_state_dict(frozen)
+                network.features.dropout.p = 0
+
+        data = images, labels, *(weight.cpu().numpy() for weight in frozen.values())
+        return self._train(draw, data, checkpoint, checkpoint_every, prepare)
+
+    def batch(
+        self, images: np.ndarray, sampler: PersonSampler, rng: np.random.Generator, processes: int = 1
+    ) -> tuple[np.ndarray, ...]:
+        """One process's share of a training batch: the augmented views, and the pairs' left, right and same."""
+        rows, *pairs = sampler.draw(rng, self.n_people // processes, self.n_views, self.n_pairs // processes)
+        views = augment.crops(images, rows, self._crop, rng if self.shift else None)
+        augment.mirror(views, self.mirror, MIRRORED, rng)
+        augment.drop_colour(views, self.grey, rng)
+        return views, *pairs
+
+    @staticmethod
+    def similarity(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+        """The paper's -f for each embedding in ``a`` with each in ``b``. Above 0 means one person."""
+        return scores(a, b)
+
+    @property
+    def _crop(self) -> tuple[int, int]:
+        return round(self.crop * self.size[0]), round(self.crop * self.size[1])
+
+    def _network(self) -> JLANetwork:
+        return JLANetwork(self._crop, self.dropout, self.head)
+
+    def _optimizer(self, network: JLANetwork) -> tuple[torch.optim.Optimizer, Callable[[int], float]]:
+        rate = self.learning_rate or RATES[self.optimizer]
+        layers, head = network.features, network.similarity
+        optimizer: torch.optim.Optimizer
+        if self.optimizer == "sgd":
+            groups: list[dict[str, Any]] = [
+                {"params": layers.parameters(), "weight_decay": 5e-4},
+                {"params": head.parameters()},
+            ]
+            optimizer = torch.optim.SGD(groups, rate, momentum=0.9, nesterov=True)
+        else:
+            hidden = [layers.conv1.weight, layers.conv2.weight, layers.fc1.weight]
+            rest = [weight for weight in network.parameters() if not any(weight is w for w in (*hidden, head.b))]
+            groups = [
+                {"params": hidden, "orthogonal": True, "weight_decay": 0.05},
+                {"params": rest, "lr": ADAM_SHARE * rate},
+                {"params": [head.b], "lr": 10 * ADAM_SHARE * rate},
+            ]
+            optimizer = Muon(groups, rate, compute_dtype(self.precision, head.b.device))
+        steps = self.max_iter
+        return optimizer, lambda step: min((step + 1) / (WARM_UP * steps), (1 - step / steps) / (1 - WARM_UP), 1)
+
+    def _embed(self, images: np.ndarray, device: torch.device) -> torch.Tensor:
+        crops = torch.from_numpy(augment.crops(images, np.arange(len(images)), self._crop)).to(device)
+        return self.network_.similarity(self.network_.features(crops))

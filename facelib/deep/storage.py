@@ -1,0 +1,53 @@
+"""Models and checkpoints on disk: safetensors files whose header says what they are. Nothing is pickled."""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import save_file
+from torch import Tensor, nn
+
+from facelib.errors import InputError
+from facelib.files import atomic
+
+VERSION = 1
+
+
+def as_stored(facts: Mapping[str, Any]) -> dict[str, Any]:
+    """Facts as they come back from a file: tuples are lists, and NumPy's numbers are Python's."""
+    return json.loads(json.dumps(facts, default=lambda number: number.item()))
+
+
+def write(file: Path, kind: str, tensors: Mapping[str, Tensor], facts: Mapping[str, Any]) -> None:
+    """Store tensors, and facts as JSON, atomically."""
+    header = json.dumps({"kind": kind, "version": VERSION, **as_stored(facts), "names": sorted(tensors)})
+    with atomic(file) as scratch:
+        save_file({key: value.cpu().contiguous() for key, value in tensors.items()}, scratch, {"facelib": header})
+
+
+def read(file: Path, kind: str) -> tuple[dict[str, Tensor], dict[str, Any]]:
+    """The tensors and facts of a file that :func:`write` made with this kind."""
+    try:
+        with safe_open(file, "pt") as stored:
+            facts = json.loads((stored.metadata() or {}).get("facelib", "{}"))
+            tensors = {key: stored.get_tensor(key).clone() for key in stored.keys()}  # noqa: SIM118
+    except (OSError, ValueError, SafetensorError) as error:
+        raise InputError(f"Cannot read {file} as a safetensors file: {error}.") from None
+    if facts.get("kind") != kind:
+        raise InputError(f"{file} is not a facelib {kind}, but {'a ' + facts['kind'] if facts else 'another file'}.")
+    if facts.get("version") != VERSION:
+        raise InputError(f"{file} has format version {facts.get('version')}; this facelib reads {VERSION}.")
+    if missing := sorted(set(facts.pop("names", ())) - set(tensors)):
+        raise InputError(f"{file} is damaged: it lacks {', '.join(missing)}.")
+    return tensors, facts
+
+
+def restore(module: nn.Module, weights: Mapping[str, Tensor], file: Path) -> None:
+    """Load every weight. One that is missing, left over or of another shape is an error."""
+    try:
+        module.load_state_dict(weights)
+    except RuntimeError as error:
+        cause = " ".join(str(error).split("\n", 1)[-1].split())
+        raise InputError(f"The weights in {file} do not fit the network. {cause}") from None
