@@ -84,7 +84,7 @@ def run_trials(
 
 def _call(file: str, trial: Trial, faces: Any, seed: int, point: dict[str, Any]) -> tuple[str, str]:
     start = time.process_time()
-    with threadpool_limits(1):
+    with _one_torch_thread(), threadpool_limits(1):
         rows = trial(faces, seed, **point)
         rows = (
             rows.to_dict("records")
@@ -94,6 +94,20 @@ def _call(file: str, trial: Trial, faces: Any, seed: int, point: dict[str, Any])
             else list(rows)
         )
     return file, json.dumps({"rows": rows, "seconds": time.process_time() - start}, default=lambda value: value.item())
+
+
+@contextmanager
+def _one_torch_thread() -> Iterator[None]:
+    """torch keeps a count of its own, which threadpoolctl does not reach."""
+    if (torch := sys.modules.get("torch")) is None:
+        yield
+        return
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)
 
 
 @contextmanager
