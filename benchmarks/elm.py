@@ -33,7 +33,7 @@ def compare(n_train, n_test, goal, rounds):
     print(f"  our peak memory: {tracemalloc.get_traced_memory()[1] / 2**20:.0f} MiB")
     tracemalloc.stop()
     # Given our layer, negated since its sigmoid falls where ours rises, it must give our answers.
-    assert (answers == peer(-model.weights_, -model.bias_)).all()
+    assert (answers == peer(-model.weights_.astype(float), -model.bias_.astype(float))).all()
 
 
 if __name__ == "__main__":

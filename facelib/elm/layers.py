@@ -15,15 +15,18 @@ def draw_seed(random_state: Any) -> int:
     return int(random_state if isinstance(random_state, int) else check_random_state(random_state).randint(2**31 - 1))
 
 
-def sigmoid_layer(X: np.ndarray, weights: np.ndarray, bias: np.ndarray | None = None) -> np.ndarray:
-    """g(X weights + bias), computed in place."""
-    hidden = -X @ weights
-    if bias is not None:
-        hidden -= bias
+def sigmoid_layer(X: np.ndarray, weights: np.ndarray, bias: np.ndarray | float = 0.0) -> np.ndarray:
+    """g(X weights + bias)."""
+    return sigmoid_of_minus(-X @ weights, bias)
+
+
+def sigmoid_of_minus(products: np.ndarray, bias: np.ndarray | float) -> np.ndarray:
+    """g(bias - products), in place."""
+    products -= bias
     with np.errstate(over="ignore"):
-        np.exp(hidden, out=hidden)
-    hidden += 1
-    return np.reciprocal(hidden, out=hidden)
+        np.exp(products, out=products)
+    products += 1
+    return np.reciprocal(products, out=products)
 
 
 def ridge(layer: Callable[[np.ndarray], np.ndarray], X: np.ndarray, targets: np.ndarray, C: float) -> np.ndarray:

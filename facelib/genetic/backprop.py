@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from facelib.genetic.matmul import LANES, ROWS, matmul
+from facelib.matmul import LANES, ROWS, matmul
 
 f32 = np.float32
 #: Sums may be reordered, so that they vectorise; infinities and NaNs keep their meaning.

@@ -24,7 +24,7 @@ def test_output_weights_are_scikit_learns_ridge(n_hidden, batch, monkeypatch):
     model = ELMClassifier(n_hidden, C=20, random_state=0).fit(X, y)
     hidden = expit(X @ model.weights_ + model.bias_)
     expected = Ridge(alpha=1 / 20, fit_intercept=False).fit(hidden, np.eye(3)[y]).predict(hidden)
-    assert_allclose(model.decision_function(X), expected, atol=1e-9)
+    assert_allclose(model.decision_function(X), expected, atol=1e-5)
 
 
 def test_huge_inputs_and_a_vanishing_penalty_stay_finite():
@@ -60,7 +60,7 @@ def test_named_classes_are_enrolled_before_they_are_seen():
 def test_the_unregularised_start_is_least_squares_only_with_enough_samples():
     X, y = blobs(60)
     few = OSELMClassifier(8, block_size=20, start="pinv", random_state=0).fit(X, y)
-    assert_allclose(few.coef_, np.linalg.lstsq(expit(X @ few.weights_ + few.bias_), np.eye(3)[y])[0], atol=1e-6)
+    assert_allclose(few.coef_, np.linalg.lstsq(expit(X @ few.weights_ + few.bias_), np.eye(3)[y])[0], atol=1e-3)
     many = OSELMClassifier(100, block_size=20, start="pinv", random_state=0).fit(X, y)
     first = expit(X[:20] @ many.weights_ + many.bias_)
-    assert_allclose(np.linalg.pinv(first) @ first @ many.coef_, many.coef_, atol=1e-6)
+    assert_allclose(np.linalg.pinv(first) @ first @ many.coef_, many.coef_, atol=1e-4)

@@ -9,8 +9,8 @@ from numba import njit
 
 from facelib.genetic import BPClassifier
 from facelib.genetic.backprop import error_and_gradient, pack, pose, tanh, unpack, zeros
-from facelib.genetic.matmul import LANES, ROWS, matmul
 from facelib.genetic.network import draw_weights
+from facelib.matmul import LANES, ROWS, matmul
 
 
 def autograd(layers, X, targets, logistic=False):

@@ -1,8 +1,8 @@
-"""A float32 matrix product for the small, padded matrices of a BP network.
+"""A float32 matrix product for the small, padded matrices of a BP network or a random layer.
 
 BLAS copies both operands into blocks before it multiplies, which at 200 x 60 costs a large part of the
 product. These matrices are already laid out in whole vectors, so a tile of the result can stay in registers.
-``benchmarks/bp.py`` measures the gain.
+``benchmarks/bp.py`` measures the gain. Unlike BLAS, it rounds a row the same way whatever rows come with it.
 """
 
 from collections.abc import Callable
