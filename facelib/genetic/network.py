@@ -45,7 +45,7 @@ class BPClassifier(ClassifierMixin, BaseEstimator):
         max_iter: the limit on epochs. Reaching it is a normal way to stop.
         goal: training stops once the error is this small.
         learning_rate_init: the rate of the three ``traingd`` solvers.
-        output: "linear" or "logistic" output units.
+        output: "logistic" or "linear" output units. Linear ones take about ten times the epochs to meet the goal.
         scaling: "joint" centres the inputs and divides all by one number, so that their mean squared length is 1
             and distances keep their proportions. "minmax" maps each to [-1, 1]. None leaves them alone.
         random_state: seeds the starting weights.
@@ -63,7 +63,7 @@ class BPClassifier(ClassifierMixin, BaseEstimator):
         max_iter: int = 3000,
         goal: float = 0.001,
         learning_rate_init: float = 0.05,
-        output: str = "linear",
+        output: str = "logistic",
         scaling: str | None = "joint",
         random_state: Any = None,
     ) -> None:

@@ -64,7 +64,7 @@ class GeneticBPClassifier(ClassifierMixin, BaseEstimator):
         validation_fraction: float = 0.2,
         goal: float = 0.001,
         learning_rate_init: float = 0.05,
-        output: str = "linear",
+        output: str = "logistic",
         scaling: str | None = "joint",
         random_state: Any = None,
     ) -> None:
@@ -198,7 +198,7 @@ class _Stage:
         history, best = [], -1.0
         for n, (population, fitness) in enumerate(islice(generations, self.search.n_generations + 1)):
             if fitness.max() > best:
-                best, champion = float(fitness.max()), population[fitness.argmax()]
+                best, champion = float(fitness.max()), population[int(fitness.argmax())]
                 winner = self.decode(champion)[0], self.train(champion, self.whole)
             history.append(Generation(self.name, n, len(self.scores), float(fitness.mean()), best, *winner))
         return history
@@ -206,7 +206,7 @@ class _Stage:
 
 def _pair(name: str, value: Any) -> tuple[int, int]:
     pair = list(value) if np.iterable(value) else [value] * 2
-    if len(pair) != 2 or not all(isinstance(n, Integral) and n >= 1 for n in pair):
+    if len(pair) != 2 or not all(isinstance(n, Integral) and int(n) >= 1 for n in pair):
         raise InputError(f"{name} must hold whole numbers from 1, one or two of them, not {value}.")
     return int(pair[0]), int(pair[1])
 
