@@ -9,13 +9,11 @@ from PIL import Image
 Mirror = Literal["flip", "halves", "none"]
 
 
-def crops(
-    images: np.ndarray, rows: np.ndarray, size: tuple[int, int], rng: np.random.Generator | None = None
-) -> np.ndarray:
-    """A crop of each of ``images[rows]``, at random, or at the centre without ``rng``. Nothing else is read."""
-    windows = sliding_window_view(np.asarray(images), (*size, 3), (1, 2, 3))[:, :, :, 0]
-    top, left = ((n - 1) // 2 if rng is None else rng.integers(n, size=len(rows)) for n in windows.shape[1:3])
-    return np.ascontiguousarray(windows[rows, top, left])
+def crops(batch: np.ndarray, size: tuple[int, int], rng: np.random.Generator | None = None) -> np.ndarray:
+    """A crop of each image: at random, or at the centre without ``rng``."""
+    windows = sliding_window_view(np.asarray(batch), (*size, 3), (1, 2, 3))[:, :, :, 0]
+    top, left = ((n - 1) // 2 if rng is None else rng.integers(n, size=len(batch)) for n in windows.shape[1:3])
+    return np.ascontiguousarray(windows[np.arange(len(batch)), top, left])
 
 
 def mirror(batch: np.ndarray, how: Mirror, share: float, rng: np.random.Generator) -> None:

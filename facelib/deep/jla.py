@@ -132,8 +132,9 @@ class JLA(Embedder):
     ) -> tuple[np.ndarray, ...]:
         """One process's share of a training batch: the augmented views, and the pairs' left, right and same."""
         rows, *pairs = sampler.draw(rng, self.n_people // processes, self.n_views, self.n_pairs // processes)
-        views = augment.crops(images, rows, self._crop, rng if self.shift else None)
-        augment.mirror(views, self.mirror, MIRRORED, rng)
+        views = np.asarray(images)[rows]
+        augment.mirror(views, self.mirror, MIRRORED, rng)  # before the crop, while the face's midline is the image's
+        views = augment.crops(views, self._crop, rng if self.shift else None)
         augment.drop_colour(views, self.grey, rng)
         return views, *pairs
 
@@ -172,5 +173,5 @@ class JLA(Embedder):
         return optimizer, lambda step: min((step + 1) / (WARM_UP * steps), (1 - step / steps) / (1 - WARM_UP), 1)
 
     def _embed(self, images: np.ndarray, device: torch.device) -> torch.Tensor:
-        crops = torch.from_numpy(augment.crops(images, np.arange(len(images)), self._crop)).to(device)
+        crops = torch.from_numpy(augment.crops(images, self._crop)).to(device)
         return self.network_.similarity(self.network_.features(crops))

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from facelib.deep import augment
+from facelib.deep import JLA, augment
 from facelib.deep.person_batches import PersonSampler
 from facelib.errors import InputError
 
@@ -50,8 +50,8 @@ def test_one_person_with_two_images_is_too_few():
 def test_crops_are_windows_from_every_position():
     images = np.arange(2 * 5 * 6 * 3, dtype=np.uint8).reshape(2, 5, 6, 3)
     windows = {images[1, i : i + 3, j : j + 4].tobytes() for i in range(3) for j in range(3)}
-    assert {crop.tobytes() for crop in augment.crops(images, np.ones(200, int), (3, 4), rng(0))} == windows
-    assert np.array_equal(augment.crops(images, np.arange(2), (3, 4)), images[:, 1:4, 1:5])
+    assert {crop.tobytes() for crop in augment.crops(images[[1] * 200], (3, 4), rng(0))} == windows
+    assert np.array_equal(augment.crops(images, (3, 4)), images[:, 1:4, 1:5])
 
 
 @pytest.mark.parametrize(
@@ -77,3 +77,11 @@ def test_grey_views_hold_their_luma():
     grey = batch[batch[:, 0, 0, 2] > 0]
     assert len(grey) == pytest.approx(300, rel=0.15)
     assert np.abs(grey - (0.299 * 200 + 0.587 * 100)).max() < 1
+
+
+def test_halves_are_mirrored_about_the_faces_midline_wherever_the_crop_falls():
+    symmetric = np.abs(np.arange(-39, 40, 2)).astype(np.uint8)
+    images = np.tile(symmetric[:, None], (4, 40, 1, 3))
+    model = JLA((40, 40), n_views=50, mirror="halves", grey=0)
+    views = model.batch(images, PersonSampler.of(np.array([0, 0, 1, 1])), rng(0))[0]
+    assert {view[0, :, 0].tobytes() for view in views} == {symmetric[k : k + 36].tobytes() for k in range(5)}
