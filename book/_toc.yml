@@ -12,6 +12,7 @@ parts:
       - file: rerunning
       - file: data
       - file: alignment
+      - file: training
       - file: adding-a-paper
   - caption: Reference
     chapters:
