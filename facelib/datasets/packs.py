@@ -3,7 +3,7 @@
 import hashlib
 import json
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -53,8 +53,13 @@ def pack(files: Listing, size: tuple[int, int], folder: Path, name: str = "faces
     notes = (*files.notes, *said[:3], *more)
     images = np.load(file, mmap_mode="r")
     seen: dict[bytes, int] = {}
-    groups = np.array([seen.setdefault(hashlib.sha256(image).digest(), len(seen)) for image in images])
+    groups = np.array([seen.setdefault(digest, len(seen)) for digest in digests(images)])
     return FaceSet(images, files.labels, files.ages, groups, name, notes, showable=False)
+
+
+def digests(images: np.ndarray) -> Iterator[bytes]:
+    """A hash of each image's pixels."""
+    return (hashlib.sha256(image).digest() for image in np.asarray(images))
 
 
 def _write(files: Listing, size: tuple[int, int], file: Path, name: str) -> None:

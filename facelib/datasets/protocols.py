@@ -9,9 +9,9 @@ from pathlib import Path
 import numpy as np
 
 from facelib.datasets.catalogue import CATALOGUE, title
-from facelib.datasets.faces import FaceSet
+from facelib.datasets.faces import FaceSet, some
 from facelib.datasets.listings import Listing
-from facelib.datasets.packs import any_listing, pack
+from facelib.datasets.packs import any_listing, digests, pack
 from facelib.datasets.pairs import Pairs, has_pairs, load_pairs
 from facelib.datasets.splits import Seed, Split
 from facelib.errors import InputError
@@ -158,6 +158,8 @@ def open_set(
     The training set, named as a test set too, is split by people; MORPH as the paper splits it.
     ``most_people`` keeps only that many of the training people, and of each test set's, for a trial run.
     """
+    if train.lower() == "cacd" and "cacd-vs" in map(str.lower, tests):
+        raise InputError("CACD-VS is drawn from CACD and gives no names, so it cannot test a network trained there.")
     files, held_out, notes = any_listing(train), None, list[str]()
     if any(_same(test, train) for test in tests):
         sides = (morph_split if train.lower() == "morph" else split_people)(files, seed)
@@ -173,17 +175,29 @@ def open_set(
         test = own or (pairs.faces if pairs else any_listing(source))
         numbers = not {train.lower(), source.lower()} & set(CATALOGUE)
         if (shared := shared_people(files, test, numbers)).any():
-            notes.append(f"{len(set(files.labels[shared])):,} people are in {title(name)} too, and do not train.")
+            notes.append(
+                f"These people are in {title(name)} too, and do not train: {some(sorted(set(files.labels[shared])))}."
+            )
             files = files[~shared]
         if pairs and not most_people:
             tasks[name] = Task.published(pack(test, size, folder, name), pairs)
         else:
             kept = by_person(test) if test.ages is None else list(youngest_and_oldest(test))
-            tasks[name] = Task.drawn(_packed(test, kept[:most_people], size, folder, name), seed)
-    try:
-        faces = _packed(files, by_person(files)[:most_people], size, folder, dataset_name(train))
-    except InputError as error:
-        raise InputError(" ".join([str(error), *notes])) from None
+            tasks[name] = Task.drawn(pack(_of(test, kept[:most_people], name), size, folder, name), seed)
+
+    def training(files: Listing) -> tuple[Listing, FaceSet]:
+        try:
+            files = _of(files, by_person(files)[:most_people], dataset_name(train))
+        except InputError as error:
+            raise InputError(" ".join([str(error), *notes])) from None
+        return files, pack(files, size, folder, dataset_name(train))
+
+    files, faces = training(files)
+    tested = {digest for task in tasks.values() for digest in digests(task.faces.images)}
+    if (copies := np.array([digest in tested for digest in digests(faces.images)])).any():
+        people = np.unique(files.labels[copies])
+        notes.append(f"These people share a photograph with a test set, and do not train: {some(people.tolist())}.")
+        files, faces = training(files[~np.isin(files.labels, people)])
     return OpenSet(faces, tasks, tuple(dict.fromkeys([*notes, *_notes(faces, tasks)])))
 
 
@@ -200,10 +214,10 @@ def _same(a: str, b: str) -> bool:
     return dataset_name(a) == dataset_name(b) and (a.lower() in CATALOGUE or Path(a).resolve() == Path(b).resolve())
 
 
-def _packed(files: Listing, people: list[np.ndarray], size: tuple[int, int], folder: Path, name: str) -> FaceSet:
+def _of(files: Listing, people: list[np.ndarray], name: str) -> Listing:
     if len(people) < 2:
         raise InputError(f"{title(name)} needs two people with two images each, and has {len(people)}.")
-    return pack(files[np.concatenate(people)], size, folder, name)
+    return files[np.concatenate(people)]
 
 
 def _notes(train: FaceSet, tasks: Mapping[str, Task]) -> Iterator[str]:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import MaxNLocator
 
 from facelib.datasets.catalogue import title
 from facelib.datasets.protocols import OpenSet
@@ -83,7 +83,8 @@ class Matches:
                     half = max(rate.high - rate.value, rate.value - rate.low)
                     row |= {key: rate.value, f"{key}_low": rate.low, f"{key}_high": rate.high}
                     error = "" if np.isnan(half) else f" ± {show(half, 'percent', False)}"
-                    cells[f"rank {rank}" if rank else "pairs"] = show(rate.value, "percent", False) + error
+                    if not rank or rank < self.people.gallery_people[test]:  # by the last rank, all are found
+                        cells[f"rank {rank}" if rank else "pairs"] = show(rate.value, "percent", False) + error
                 tidy.append(row)
                 shown.append(cells)
         return pd.DataFrame(tidy), pd.DataFrame(shown).set_index(["test set", "method"])
@@ -104,7 +105,7 @@ class Matches:
             ax.set(title=f"{title(test)}, among {size:,} people", xlabel="rank")
             ax.xaxis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 5, 10]))
             ax.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
-            ax.yaxis.set_major_formatter(PercentFormatter(1))
+            ax.yaxis.set_major_formatter(lambda value, _: f"{100 * value:g}%")
             ax.set_ylim(top=min(ax.get_ylim()[1], 1.005))
         axes[0].set_ylabel("probes found by that rank")
         plot.legend(figure)

@@ -1,4 +1,5 @@
 import os
+import shutil
 import tracemalloc
 from pathlib import Path
 
@@ -31,7 +32,7 @@ def faces_of(labels, ages=None, groups=None):
 
 def write_csv(folder, people, ages=(30, 20, 50)):
     folder.mkdir()
-    rng, lines = np.random.default_rng(len(people)), ["path,label,age"]
+    rng, lines = np.random.default_rng(list(folder.name.encode())), ["path,label,age"]
     for person in people:
         for age in ages:
             Image.fromarray(rng.integers(256, size=(20, 20), dtype=np.uint8)).save(folder / f"{person}-{age}.png")
@@ -101,8 +102,26 @@ def test_tested_people_never_train(tmp_path):
     assert (set(task.faces.ages[task.gallery]), set(task.faces.ages[task.probes])) == ({20}, {50})
     assert data.fingerprint == open_set(train, [train, test], (16, 16), tmp_path / "other").fingerprint
     assert data.fingerprint != open_set(train, [train, test], (16, 16), tmp_path / "packs", seed=1).fingerprint
-    with pytest.raises(InputError, match="3 people are in copy too"):
+    with pytest.raises(InputError, match="in copy too, and do not train: A, x, y"):
         open_set(test, [write_csv(tmp_path / "copy", "axy")], (16, 16), tmp_path / "packs")
+
+
+def test_a_person_who_shares_a_photograph_with_a_test_set_does_not_train(tmp_path):
+    train, test = write_csv(tmp_path / "train", "abc"), write_csv(tmp_path / "test", "xy")
+    shutil.copy(tmp_path / "test/x-50.png", tmp_path / "train/b-30.png")
+    data = open_set(train, [test], (16, 16), tmp_path / "packs")
+    assert set(data.train.labels) == {"a", "c"}
+    assert data.notes == ("These people share a photograph with a test set, and do not train: b.",)
+    with pytest.raises(InputError, match="drawn from CACD"):
+        open_set("cacd", ["cacd-vs"], (16, 16), tmp_path)
+
+
+def test_a_file_of_arrays_serves_too(tmp_path):
+    images = np.random.default_rng(0).integers(256, size=(12, 16, 16), dtype=np.uint8)
+    np.savez(file := str(tmp_path / "faces.npz"), images=images, labels=np.arange(12) // 2)
+    data = open_set(file, [file], (16, 16), tmp_path)
+    assert np.array_equal(data.train.images[..., 0], images[np.isin(np.arange(12) // 2, data.train.labels.astype(int))])
+    assert (len(data.train), len(data.tasks["faces"].faces)) == (8, 4)
 
 
 def test_framing_crops_and_does_not_stretch():
