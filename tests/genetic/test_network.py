@@ -23,7 +23,7 @@ def test_scikit_learns_checks(estimator, check):
 @pytest.mark.parametrize("solver", SOLVERS)
 @pytest.mark.parametrize("hidden", [8, (8, 8), (8, 8, 8)])
 def test_every_solver_learns_xor(solver, hidden):
-    network = BPClassifier(hidden, solver, 20000, learning_rate_init=0.2, scaling="minmax", random_state=0).fit(*XOR)
+    network = BPClassifier(hidden, solver, 20000, 0.001, 0.2, "linear", "minmax", random_state=0).fit(*XOR)
     assert network.predict(XOR[0]).tolist() == XOR[1].tolist()
     assert network.loss_ <= 0.001
 
@@ -40,7 +40,7 @@ def test_training_stops_at_the_first_epoch_that_meets_the_goal(solver, output):
 
 @pytest.mark.parametrize("solver", SOLVERS)
 def test_a_goal_that_cannot_be_met_leaves_the_best_constant(solver):
-    network = BPClassifier(3, solver, 5000, goal=0, random_state=0).fit(np.ones((4, 2)), [0, 1, 1, 1])
+    network = BPClassifier(3, solver, 5000, goal=0, output="linear", random_state=0).fit(np.ones((4, 2)), [0, 1, 1, 1])
     assert network.loss_ == pytest.approx(0.25 * 0.75, rel=0.1)  # traingdx never settles
 
 
@@ -54,7 +54,7 @@ def test_scaling_makes_the_inputs_units_irrelevant(scaling, factor):
 
 def test_divergence_is_an_error_that_names_the_remedy():
     with pytest.raises(DivergedError, match="learning_rate_init"):
-        BPClassifier(solver="traingd", learning_rate_init=100).fit(X, Y)
+        BPClassifier(solver="traingd", learning_rate_init=100, output="linear").fit(X, Y)
 
 
 @pytest.mark.parametrize(

@@ -77,7 +77,7 @@ def test_no_generations_is_a_random_search_of_the_given_sizes():
 
 
 def test_a_network_that_diverges_scores_zero_and_the_search_goes_on(fits):
-    search = small(population_size=12, n_generations=0, learning_rate_init=1e6).fit(X, Y, NEW, NEW_Y)
+    search = small(population_size=12, n_generations=0, learning_rate_init=1e6, output="linear").fit(X, Y, NEW, NEW_Y)
     scores = [network.score(NEW, NEW_Y) if hasattr(network, "coefs_") else 0 for network, _, _ in fits[:12]]
     assert 0 in scores
     assert search.history_[0].mean_fitness == pytest.approx(np.mean(scores))
@@ -107,6 +107,7 @@ def test_holding_out_keeps_every_class_in_training_and_copies_together(values, f
     assert not set(rows[held]) & set(rows[~held])
 
 
+@pytest.mark.filterwarnings("ignore:FastICA did not converge")
 def test_the_whole_method_recognises_faces_in_a_grid_search(orl):
     train, test = (orl[:100][rows] for rows in split(orl[:100], 5, 0))
     method = ica_genetic_bp(random_state=0, population_size=4, n_generations=1, epoch_range=(100, 300))

@@ -81,7 +81,7 @@ def slope(w):
 
 
 def trained(solver, epochs, rate=0.05):
-    network = BPClassifier((6, 5), solver, epochs, 0, rate, scaling=None).fit(X, Y, START)
+    network = BPClassifier((6, 5), solver, epochs, 0, rate, output="linear", scaling=None).fit(X, Y, START)
     assert network.n_iter_ == epochs
     w = flat(part for layer in zip(network.coefs_, network.intercepts_, strict=True) for part in layer)
     assert network.loss_ == pytest.approx(slope(w)[0], rel=1e-4)
