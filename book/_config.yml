@@ -10,8 +10,18 @@ parse:
 launch_buttons:
   binderhub_url: ""
 sphinx:
-  extra_extensions: [sphinx.ext.autodoc, sphinx.ext.napoleon]
   config:
+    # In place of Jupyter Book's list, which loads scripts for features that need a network.
+    extensions:
+      - sphinx_togglebutton
+      - sphinx_copybutton
+      - myst_nb
+      - jupyter_book
+      - sphinx_external_toc
+      - sphinx_book_theme
+      - sphinxcontrib.bibtex
+      - sphinx.ext.autodoc
+      - sphinx.ext.napoleon
     # MathJax ships with the book, so that it reads offline.
     html_extra_path: [_extra]
     mathjax_path: ../mathjax/tex-svg-full.js
@@ -23,3 +33,4 @@ sphinx:
     html_theme_options:
       navbar_persistent: [] # without this, the sidebar's button is dead on a phone
       home_page_in_toc: true
+      use_download_button: false # a chapter links to its real notebook

@@ -55,6 +55,7 @@ def _chapter(name: str, profile: str, source: Path, runs: Path) -> pages.Chapter
         folders.insert(0, runs / name / "recorded")
         main = notebooks.execute(name, notebooks.read(name), folders[0], recorded=True)
         write(source / "reruns" / f"{name}.ipynb", nbformat.writes(pages.rerun(name, live)))
+    write(source / "_generated" / f"{name}.ipynb", notebooks.source(name).read_bytes())
     write(source / "chapters" / f"{name}.ipynb", nbformat.writes(pages.chapter(name, main)))
     return pages.Chapter(name, pages.heading(main), *folders)
 

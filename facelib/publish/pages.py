@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pandas as pd
 from nbformat import NotebookNode
-from nbformat.v4 import new_markdown_cell, new_notebook
+from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 from papermill import inspect_notebook
 
 from facelib.datasets import CATALOGUE
@@ -37,14 +37,13 @@ def heading(notebook: NotebookNode) -> str:
 
 def chapter(name: str, executed: NotebookNode) -> NotebookNode:
     """The story and the results, with the code of the protocol alone, and then the parameters."""
-    cells = [
-        _tidy(cell, "protocol" in tags(cell)) for cell in executed.cells if "injected-parameters" not in tags(cell)
-    ]
+    cells = [part for cell in executed.cells for part in _shown(cell, "protocol" in tags(cell))]
     rows = [
         f"| `{key}` | `{about['default']}` | {about['help']} |" for key, about in inspect_notebook(source(name)).items()
     ]
     table = "\n".join(["### Parameters", "", "| Name | Default | Meaning |", "|---|---|---|", *rows])
-    return _page(executed, [*cells, new_markdown_cell(table)])
+    download = f"The whole notebook: {{download}}`{name}.ipynb <../_generated/{name}.ipynb>`."
+    return _page(executed, [*cells, new_markdown_cell(f"{download}\n\n{table}")])
 
 
 def rerun(name: str, executed: NotebookNode) -> NotebookNode:
@@ -56,18 +55,24 @@ def rerun(name: str, executed: NotebookNode) -> NotebookNode:
     for cell in executed.cells:
         if cell.cell_type == "markdown":
             pending += re.findall(r"^###? (.+)", cell.source, re.MULTILINE)
-        elif _tidy(cell, False).outputs:
-            cells += [*(new_markdown_cell(f"## {text}") for text in pending[-1:]), cell]
+        elif results := _shown(cell, False):
+            cells += [*(new_markdown_cell(f"## {text}") for text in pending[-1:]), *results]
             pending = []
     return _page(executed, cells)
 
 
-def _tidy(cell: NotebookNode, show_code: bool) -> NotebookNode:
-    if cell.cell_type == "code":
-        cell.outputs = [output for output in cell.outputs if output.get("name") != "stderr"]
-        hidden = [] if show_code else ["remove-input" if cell.outputs else "remove-cell"]
-        cell.metadata = {"tags": sorted({*tags(cell), *hidden} - (set() if show_code else {"hide-input"}))}
-    return cell
+def _shown(cell: NotebookNode, with_code: bool) -> list[NotebookNode]:
+    """A cell as the book shows it. Each output gets a cell of its own, since alt text is set by the cell."""
+    if cell.cell_type != "code":
+        return [cell]
+    cells = [new_code_cell(cell.source, metadata={"tags": sorted(tags(cell))})] if with_code else []
+    for output in cell.outputs:
+        if output.get("name") != "stderr":
+            image = {"alt": output.get("metadata", {}).get("image/png", {}).get("alt", "")}
+            cells.append(
+                new_code_cell(outputs=[output], metadata={"tags": ["remove-input"], "mystnb": {"image": image}})
+            )
+    return cells
 
 
 def _page(executed: NotebookNode, cells: list[NotebookNode]) -> NotebookNode:

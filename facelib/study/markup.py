@@ -80,7 +80,7 @@ def claim_box(claim: Claim) -> str:
 
 def claims_table(claims: Sequence[Claim]) -> str:
     def line(claim: Claim) -> list[str]:
-        parts = claim.by_dataset if len(claim.by_dataset) > 1 else []
+        parts = claim.by_dataset if len({row.verdict for row in claim.by_dataset}) > 1 else []
         each = "".join(small(f"{title(row.dataset)}: {worded(row.verdict, row.setting)}") for row in parts)
         name = f'<a href="#{escape(claim.id)}"><code>{escape(claim.id)}</code></a><br>{escape(claim.text)}'
         return [name, finding(claim.overall), badge(claim.overall.verdict, claim.overall.setting) + each]

@@ -17,7 +17,7 @@ from facelib.study.intervals import Unit
 from facelib.study.tables import summarise
 
 #: Okabe and Ito's colour-blind-safe colours, then two of Tol's. The paper's own method is first.
-COLOURS = ("#D55E00", "#0072B2", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#555555", "#332288", "#999933")
+COLOURS = ("#D55E00", "#0072B2", "#009E73", "#CC79A7", "#555555", "#56B4E9", "#E69F00", "#332288", "#999933")
 MARKERS = "os^Dv<>PX"
 WIDTH = 7.6
 PAPER: dict[str, Any] = {"color": "black", "linestyle": ":", "linewidth": 1.2}

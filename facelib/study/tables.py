@@ -55,12 +55,16 @@ def across(
         if error == "interval"
         else summary[error]
     )
-    cells = [
-        show(centre, unit, False) + ("" if np.isnan(width) else f" ± {show(width, unit, False).lstrip('+')}")
-        for centre, width in zip(summary[value], half, strict=True)
-    ]
+    cells = [plus_minus(centre, width, unit) for centre, width in zip(summary[value], half, strict=True)]
     named = summary.assign(cell=cells, **({"dataset": summary.dataset.map(title)} if "dataset" in summary else {}))
     return named.pivot_table("cell", index, columns, aggfunc="first", sort=False).fillna("–")
+
+
+def plus_minus(centre: float, width: float, unit: Unit) -> str:
+    """A value, and its error to as many decimals."""
+    text = show(centre, unit, False)
+    scale, decimals = 100 if unit in ("percent", "points") else 1, len(text.partition(".")[2])
+    return text if np.isnan(width) else f"{text} ± {scale * width:.{decimals}f}"
 
 
 def listed(items: Iterable[object]) -> str:
