@@ -70,7 +70,8 @@ def _people(faces: FaceSet, rng: np.random.Generator) -> list[list[list[int]]]:
     people = [list(photographs.values()) for photographs in rows.values() if len(photographs) > 1]
     if len(people) < 2:
         raise InputError(
-            f"Cannot split {faces.name}: it needs two people with at least two different photographs each, "
-            f"and has {len(people)}."
+            f"Cannot split these {len(faces)} images of {faces.name}: that needs two people with two different "
+            f"photographs each, and there are {len(people)}. A chapter splits its training half again, to choose "
+            "settings, so it needs three photographs a person."
         )
     return [[photographs[i] for i in rng.permutation(len(photographs))] for photographs in people]
