@@ -70,7 +70,13 @@ class Matches:
         """``method`` less ``rival``, on the same people and seeds."""
         ours, theirs = self.hits(method, test, rank), self.hits(rival, test, rank)
         seeds = min(len(ours), len(theirs))
-        return over_people(ours[:seeds] - theirs[:seeds], self.persons(test, rank), "points")
+        gain, persons = ours[:seeds] - theirs[:seeds], self.persons(test, rank)
+        lead = over_people(gain, persons, "points")
+        if gain.any() or np.isnan(lead.low):
+            return lead
+        # Agreeing on all of n people shows only that they differ on few: this is the exact binomial bound.
+        n = len(set(persons.tolist()))
+        return Estimate(0, lambda alpha: ((alpha / 2) ** (1 / n) - 1, 1 - (alpha / 2) ** (1 / n)), "points")
 
     def table(self, methods: Sequence[str]) -> tuple[pd.DataFrame, pd.DataFrame]:
         """A tidy table of every measure, and its layout for reading, as "mean ± half the interval"."""

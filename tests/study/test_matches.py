@@ -26,3 +26,5 @@ def test_stored_rows_give_back_the_cmc_and_a_paired_interval_over_people():
     lead = found.lead("good", "poor", "made", 1)
     assert (lead.low, lead.high) == pytest.approx(tuple(stats.ttest_rel(good, poor).confidence_interval()))
     assert found.table(["poor"])[0].rank10[0] == pytest.approx(expected[9])
+    tie = found.lead("good", "good", "made", 1)
+    assert -tie.low == tie.high == pytest.approx(stats.binomtest(0, 30).proportion_ci().high)
