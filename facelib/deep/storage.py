@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from safetensors import SafetensorError, safe_open
-from safetensors.torch import save_file
+from safetensors.torch import save
 from torch import Tensor, nn
 
+from facelib import files
 from facelib.errors import InputError
-from facelib.files import atomic
 
 VERSION = 1
 
@@ -23,8 +23,7 @@ def as_stored(facts: Mapping[str, Any]) -> dict[str, Any]:
 def write(file: Path, kind: str, tensors: Mapping[str, Tensor], facts: Mapping[str, Any]) -> None:
     """Store tensors, and facts as JSON, atomically."""
     header = json.dumps({"kind": kind, "version": VERSION, **as_stored(facts), "names": sorted(tensors)})
-    with atomic(file) as scratch:
-        save_file({key: value.cpu().contiguous() for key, value in tensors.items()}, scratch, {"facelib": header})
+    files.write(file, save({key: value.cpu().contiguous() for key, value in tensors.items()}, {"facelib": header}))
 
 
 def read(file: Path, kind: str) -> tuple[dict[str, Tensor], dict[str, Any]]:
