@@ -46,7 +46,7 @@ def execute(name: str, notebook: NotebookNode, output_dir: Path, **parameters: A
             executed,
             {"output_dir": str(output_dir), **parameters},
             progress_bar=False,
-            extra_arguments=["--log-level=ERROR"],
+            extra_arguments=["--log-level=CRITICAL"],
             request_save_on_cell_execute=False,
         )
     except papermill.PapermillExecutionError as error:
