@@ -1,6 +1,7 @@
 """The notebooks as a user runs them. The book's build, which `make test` ends with, runs each at smoke."""
 
 import json
+import re
 import subprocess
 import sys
 
@@ -66,3 +67,20 @@ def test_a_failing_notebook_stops_the_build_and_leaves_no_stale_page(tmp_path, m
     assert main(["book"]) == 1
     assert "The notebook ksvd_rbf failed. ZeroDivisionError" in capsys.readouterr().err
     assert not stale.exists()
+
+
+def test_the_built_pages_hold_the_results(tmp_path, monkeypatch, no_data, capsys):
+    monkeypatch.chdir(tmp_path)
+    assert main(["book", "--only", "ksvd_rbf", "--profile", "smoke"]) == 0
+    html = tmp_path / "_build" / "html"
+    assert (html / "index.html").as_uri() in capsys.readouterr().out
+    chapter, rerun, scoreboard = (
+        (html / f"{name}.html").read_text("utf-8") for name in ("chapters/ksvd_rbf", "reruns/ksvd_rbf", "scoreboard")
+    )
+    assert "Drawn from the record: a full run on ORL and Yale" in chapter
+    assert "Computed here: a smoke run on ORL," in rerun
+    assert 'alt="Accuracy against sparsity' in chapter
+    links = re.findall(r'href="(chapters|reruns)/ksvd_rbf.html#([\w-]+)"', scoreboard)
+    assert len(links) >= 18
+    assert all(f'id="{anchor}"' in (chapter if page == "chapters" else rerun) for page, anchor in links)
+    assert not re.findall(r'<(?:script|img|link)[^>]+(?:src|href)="https?:', chapter)

@@ -62,7 +62,10 @@ def rerun(name: str, executed: NotebookNode) -> NotebookNode:
 
 
 def _shown(cell: NotebookNode, with_code: bool) -> list[NotebookNode]:
-    """A cell as the book shows it. Each output gets a cell of its own, since alt text is set by the cell."""
+    """A cell as the book shows it. Each output gets a cell of its own, since alt text is set by the cell.
+
+    Such a cell needs some source, or Jupyter Book drops it.
+    """
     if cell.cell_type != "code":
         return [cell]
     cells = [new_code_cell(cell.source, metadata={"tags": sorted(tags(cell))})] if with_code else []
@@ -70,7 +73,9 @@ def _shown(cell: NotebookNode, with_code: bool) -> list[NotebookNode]:
         if output.get("name") != "stderr":
             image = {"alt": output.get("metadata", {}).get("image/png", {}).get("alt", "")}
             cells.append(
-                new_code_cell(outputs=[output], metadata={"tags": ["remove-input"], "mystnb": {"image": image}})
+                new_code_cell(
+                    "# result", outputs=[output], metadata={"tags": ["remove-input"], "mystnb": {"image": image}}
+                )
             )
     return cells
 
