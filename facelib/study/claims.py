@@ -84,11 +84,7 @@ def judge(
         why = "the run's settings do not cover it" if name in checks else "the data is not in this run"
         untested = Row(name, "not tested", settings.get(name, "paper"), note=why)
         by_dataset.append(_deciding([row for row in rows if row.dataset == name] or [untested]))
-    others = {
-        reading: {row.dataset: row.verdict for row in judge(found, papers, as_in_paper=as_in_paper, smoke=smoke)[1]}
-        for reading, found in (readings or {}).items()
-    }
-    by_dataset = [_reread(row, {name: found[row.dataset] for name, found in others.items()}) for row in by_dataset]
+    by_dataset = [_reread(row, readings or {}) for row in by_dataset]
 
     tested = [row for row in by_dataset if row.verdict != "not tested"]
     proper = [row for row in tested if row.setting == "paper"]
@@ -102,17 +98,15 @@ def judge(
     )
 
 
-def _reread(row: Row, verdicts: Mapping[str, str]) -> Row:
+def _reread(row: Row, readings: Mapping[str, Mapping[str, Sequence[Check]]]) -> Row:
     """A contradiction stands only if the claim fails under every other reading too."""
-    if row.verdict != "contradicted" or not verdicts:
+    if row.verdict != "contradicted" or not readings:
         return row
-    if holds := [reading for reading, verdict in verdicts.items() if verdict in ("reproduced", "overstated")]:
-        partly = (
-            "" if any(verdicts[reading] == "reproduced" for reading in holds) else ", in direction though not in size,"
-        )
-        note = f"it fails under this chapter's reading, but holds{partly} under: {'; '.join(holds)}"
+    others = {reading: checks[row.dataset] for reading, checks in readings.items()}
+    if holds := [reading for reading, checks in others.items() if checks and all(c.favours_claim for c in checks)]:
+        note = f"it fails under this chapter's reading, but the values favour it under: {'; '.join(holds)}"
         return replace(row, verdict="inconclusive", note=note)
-    return replace(row, note=f"it holds under no other reading either ({len(verdicts)} tried)")
+    return replace(row, note=f"it fails under every other reading too ({len(readings)} tried)")
 
 
 def _excuse(check: Check, setting: str, smoke: bool) -> str:

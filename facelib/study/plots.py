@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import cycle
+from textwrap import fill
 from typing import Any
 
 import matplotlib
@@ -198,9 +199,10 @@ class Plots:
         self, summary: pd.DataFrame, panel: Sequence[str], height: float = 2.7
     ) -> tuple[Figure, list[tuple[Axes, Any, pd.DataFrame]]]:
         groups = list(summary.groupby(list(panel), sort=False))
-        figure, axes = self.panels(len(groups), summary[panel[-1]].nunique() if len(panel) > 1 else None, height)
+        columns = summary[panel[-1]].nunique() if len(panel) > 1 else None
+        figure, axes = self.panels(len(groups), columns, height)
         for ax, (key, _) in zip(axes, groups, strict=True):
-            ax.set_title(", ".join(title(str(part)) for part in key))
+            ax.set_title(fill(", ".join(title(str(part)) for part in key), 84 // (columns or min(len(axes), 3))))
         return figure, [(ax, key, part) for ax, (key, part) in zip(axes, groups, strict=True)]
 
 

@@ -24,6 +24,11 @@ class Check:
     reported: float = np.nan
     is_level: bool = False
 
+    @property
+    def favours_claim(self) -> bool:
+        """Whether the measured value is on the claim's side, whatever its interval."""
+        return self.rule(*[round(self.estimate.value, 12)] * 2) == "reproduced"
+
     def verdict(self, alpha: float = ALPHA) -> str:
         low, high = self.estimate.bounds(alpha)
         # Rounding keeps the arithmetic's last digits from deciding an exact tie.

@@ -92,6 +92,7 @@ def test_another_reading_can_lift_a_contradiction():
     def overall(other):
         return judge({"orl": [LOSES]}, ["orl"], {"the other": {"orl": [other]}}, as_in_paper=True)[2]
 
-    assert overall(UNSURE).verdict == "contradicted"
+    assert overall(LOSES).verdict == overall(beats("", points(0.1, 1), size=0.03)).verdict == "contradicted"
+    assert overall(beats("", points(-1, 3))).verdict == "inconclusive"
     assert overall(WINS).verdict == "inconclusive"
     assert "the other" in overall(WINS).note
