@@ -14,7 +14,8 @@ from numba import config, njit, types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-_FEATURES = binding.get_host_cpu_features().flatten() if config.CPU_FEATURES is None else config.CPU_FEATURES
+_TARGET = vars(config)["CPU_FEATURES"]  # Numba's setting, if it is told to compile for another processor
+_FEATURES = binding.get_host_cpu_features().flatten() if _TARGET is None else _TARGET
 #: Floats in one vector register. A product's columns must be a multiple of it.
 LANES = 16 if "+avx512f" in _FEATURES else 8
 #: Vectors across the widest tile whose sums and operands all fit in the registers.

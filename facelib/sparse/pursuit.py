@@ -1,5 +1,7 @@
 """Batch orthogonal matching pursuit (OMP)."""
 
+from typing import Any
+
 import numpy as np
 from numba import njit
 from numpy.typing import ArrayLike
@@ -92,7 +94,7 @@ def batch_omp(gram: np.ndarray, correlations: np.ndarray, n_nonzero: int) -> np.
 
 
 @njit(cache=True, inline="always")
-def _rank(match: float, atom: int, index_bits: int) -> int:
+def _rank(match: float, atom: int, index_bits: int) -> Any:
     """The bits of a match, which sort as positive floats do, with the last few replaced by the atom's number.
 
     So one integer maximum, which the compiler can vectorise, finds the best atom; of equals, the first.

@@ -18,7 +18,8 @@ def flow(rows: Sequence[Sequence[str | None]], links: Sequence[tuple[Cell, Cell,
 
     ``links`` adds dashed, labelled arrows, each from one (row, column) to another.
     """
-    figure = Figure(figsize=(WIDTH, 1.1 * len(rows)), layout="none")
+    figure = Figure(figsize=(WIDTH, 1.1 * len(rows)))
+    figure.set_layout_engine("none")
     ax = figure.add_axes((0, 0, 1, 1), xlim=(-0.5, max(map(len, rows)) - 0.5), ylim=(len(rows) - 0.5, -0.5))
     ax.set_axis_off()
     style = {"boxstyle": "round,pad=0.5", "facecolor": "#eef5fa", "edgecolor": COLOURS[1]}
@@ -51,7 +52,8 @@ def flow(rows: Sequence[Sequence[str | None]], links: Sequence[tuple[Cell, Cell,
 
 def network(layers: Sequence[tuple[str, int]], weights: Sequence[str]) -> Figure:
     """Fully connected layers, each a label and a number of units to draw, with a label between each two."""
-    figure = Figure(figsize=(WIDTH, 3), layout="none")
+    figure = Figure(figsize=(WIDTH, 3))
+    figure.set_layout_engine("none")
     tallest = max(n for _, n in layers) / 2
     ax = figure.add_axes((0, 0, 1, 1), xlim=(-0.45, len(layers) - 0.55), ylim=(-tallest - 1.6, tallest + 1.3))
     ax.set_axis_off()

@@ -166,8 +166,9 @@ class Plots:
             else side * row[0].shape[0] / row[0].shape[1] + 0.25 + 0.3 * (name in (titles or {}))
             for name, row in rows.items()
         ]
-        only_text = all(isinstance(row, str) for row in rows.values())
-        figure = Figure(figsize=(WIDTH, sum(heights)), layout="none" if only_text else "constrained")
+        figure = Figure(figsize=(WIDTH, sum(heights)))
+        if all(isinstance(row, str) for row in rows.values()):
+            figure.set_layout_engine("none")  # there are no axes to lay out
         strips = figure.subfigures(len(rows), 1, height_ratios=heights, squeeze=False).ravel()
         for strip, (name, row) in zip(strips, rows.items(), strict=True):
             strip.suptitle(title(name), x=0.005, ha="left", fontsize=9.5, fontweight="bold")
