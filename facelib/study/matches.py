@@ -11,7 +11,7 @@ from matplotlib.ticker import MaxNLocator
 from facelib.datasets.catalogue import title
 from facelib.datasets.protocols import OpenSet
 from facelib.metrics import Score
-from facelib.study.intervals import Estimate, over_people, show
+from facelib.study.intervals import Estimate, Unit, over_people, show
 from facelib.study.plots import PAPER, Plots
 
 MEASURES: dict[str, int | None] = {"rank1": 1, "rank10": 10, "rank20": 20, "accuracy": None}
@@ -64,19 +64,13 @@ class Matches:
         return _numbers(self.people.loc[test, "probes" if rank else "pairs"])
 
     def rate(self, method: str, test: str, rank: int | None) -> Estimate:
-        return over_people(self.hits(method, test, rank), self.persons(test, rank))
+        return _estimate(self.hits(method, test, rank), self.persons(test, rank), "percent")
 
     def lead(self, method: str, rival: str, test: str, rank: int | None) -> Estimate:
         """``method`` less ``rival``, on the same people and seeds."""
         ours, theirs = self.hits(method, test, rank), self.hits(rival, test, rank)
         seeds = min(len(ours), len(theirs))
-        gain, persons = ours[:seeds] - theirs[:seeds], self.persons(test, rank)
-        lead = over_people(gain, persons, "points")
-        if gain.any() or np.isnan(lead.low):
-            return lead
-        # Agreeing on all of n people shows only that they differ on few: this is the exact binomial bound.
-        n = len(set(persons.tolist()))
-        return Estimate(0, lambda alpha: ((alpha / 2) ** (1 / n) - 1, 1 - (alpha / 2) ** (1 / n)), "points")
+        return _estimate(ours[:seeds] - theirs[:seeds], self.persons(test, rank), "points")
 
     def table(self, methods: Sequence[str]) -> tuple[pd.DataFrame, pd.DataFrame]:
         """A tidy table of every measure, and its layout for reading, as "mean ± half the interval"."""
@@ -100,7 +94,7 @@ class Matches:
         figure, axes = plot.panels(len(self.people), height=3)
         for ax, test in zip(axes, self.people.index, strict=True):
             size = self.people.gallery_people[test]
-            ranks = range(1, min(20, size) + 1)
+            ranks = range(1, min(21, size))  # by the last rank, all are found
             for method, style in plot.styles(methods).items():
                 rates = [self.rate(method, test, rank) for rank in ranks]
                 ax.plot(ranks, [rate.value for rate in rates], label=methods[method], **style)
@@ -116,6 +110,19 @@ class Matches:
         axes[0].set_ylabel("probes found by that rank")
         plot.legend(figure)
         return figure
+
+
+def _estimate(scores: np.ndarray, persons: np.ndarray, unit: Unit) -> Estimate:
+    """One outcome for all of n people shows only that others are rare, so it gets the exact binomial bound."""
+    estimate, n = over_people(scores, persons, unit), len(set(persons.tolist()))
+    if np.ptp(scores) or np.isnan(estimate.low):
+        return estimate
+
+    def bounds(alpha: float) -> tuple[float, float]:
+        rare = 1 - (alpha / 2) ** (1 / n)
+        return max(estimate.value - rare, 0 if unit == "percent" else -1), min(estimate.value + rare, 1)
+
+    return Estimate(estimate.value, bounds, unit)
 
 
 def _text(numbers: np.ndarray) -> str:
