@@ -21,7 +21,7 @@ lint: install
 
 bench: install
 	$(BIN)/pip install --quiet -c constraints.txt -e '.[peers]'
-	for script in $(filter-out benchmarks/timing.py,$(wildcard benchmarks/*.py)); do $(BIN)/python $$script || exit 1; done
+	for script in $(filter-out %/timing.py,$(wildcard benchmarks/*.py)); do $(BIN)/python $$script || exit 1; done
 
 install: $(VENV)/.installed
 

@@ -100,7 +100,9 @@ def verdicts(chapters: Sequence[Chapter]) -> str:
     """For the front page: what each chapter found."""
     parts = []
     for item in chapters:
-        found = markup.paragraph(read_run(item.folder / "run.json")["verdict"])
+        run = read_run(item.folder / "run.json")
+        origin = "From the record." if run["source"] == "recorded" else "Computed in this build."
+        found = markup.paragraph(f"{origin} {run['verdict']}")
         parts += [f"### [{item.title}](chapters/{item.name}.ipynb)", markup.block(found), _tally(_overall(item.folder))]
     return "\n\n".join(parts) + "\n"
 

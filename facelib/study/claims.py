@@ -9,6 +9,7 @@ from facelib.study.intervals import show
 from facelib.study.verdicts import VERDICTS, Check, holm, worded
 
 COLUMNS = ("id", "dataset", "claim", "reported", "measured", "low", "high", "verdict", "setting")
+NO_LEVEL = "a level is not judged on a stand-in"
 
 
 @dataclass(frozen=True)
@@ -88,7 +89,8 @@ def judge(
 
     tested = [row for row in by_dataset if row.verdict != "not tested"]
     proper = [row for row in tested if row.setting == "paper"]
-    deciding = _deciding(proper or tested or [row for row in by_dataset if row.dataset in checks] or by_dataset)
+    tried = [row for row in by_dataset if row.dataset in checks and (row.dataset in papers or row.note != NO_LEVEL)]
+    deciding = _deciding(proper or tested or tried or by_dataset)
     # Success on only some of the paper's datasets is a smaller replication. Failure on one is enough.
     partial = len(proper) < len(papers) and deciding.verdict in ("reproduced", "inconclusive")
     return (
@@ -113,7 +115,7 @@ def _excuse(check: Check, setting: str, smoke: bool) -> str:
     if smoke:
         return "a smoke run is too small for a verdict"
     if check.is_level and setting != "paper":
-        return "a level is not judged on a stand-in"
+        return NO_LEVEL
     return "the run is too small for an interval" if check.verdict() == "not tested" else ""
 
 

@@ -106,7 +106,10 @@ class Study:
         notes = [f"{title(name)}: {note}" for name, faces in data.items() for note in faces.notes]
         if self.settings.datasets is None:
             absent = [name for name in paper_datasets if name not in data]
-            notes += [f"{title(name)} is not at hand, so it was left out; see `facelib data list`." for name in absent]
+            notes += [
+                f"{title(name)} is not at hand, so it was left out. The command facelib data fetch gets it."
+                for name in absent
+            ]
             self.parameters["datasets"] = list(data)
         self.use(list(data), paper_datasets, notes)
         return data

@@ -79,6 +79,12 @@ def test_the_overall_verdict(checks, words):
     assert {row.dataset for row in by_dataset} == {"orl", "yale", *checks}
 
 
+def test_a_stand_ins_level_does_not_pass_for_the_papers():
+    overall = judge({"mine": [reaches("", points(9, 10, "percent"), 0.9)]}, ["orl"], as_in_paper=True)[2]
+    assert np.isnan(overall.measured)
+    assert "data is not in this run" in overall.note
+
+
 def test_a_smaller_run_is_a_stand_in_and_a_smoke_run_gives_no_verdict():
     assert judge({"orl": [LOSES]}, ["orl"], as_in_paper=False)[2].setting == "stand-in"
     assert judge({"orl": [LOSES]}, ["orl"], as_in_paper=False, smoke=True)[2].verdict == "not tested"
