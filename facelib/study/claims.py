@@ -89,7 +89,7 @@ def judge(
 
     tested = [row for row in by_dataset if row.verdict != "not tested"]
     proper = [row for row in tested if row.setting == "paper"]
-    tried = [row for row in by_dataset if row.dataset in checks and (row.dataset in papers or row.note != NO_LEVEL)]
+    tried = [r for r in by_dataset if r.dataset in checks and (r.dataset in papers or (r.ours and r.note != NO_LEVEL))]
     deciding = _deciding(proper or tested or tried or by_dataset)
     # Success on only some of the paper's datasets is a smaller replication. Failure on one is enough.
     partial = len(proper) < len(papers) and deciding.verdict in ("reproduced", "inconclusive")
