@@ -15,7 +15,7 @@ from facelib.errors import InputError
 if TYPE_CHECKING:
     import pandas as pd
 
-MODELS = {"jla": "facelib.deep.jla:JLA"}
+MODELS = {"jla": "facelib.deep:JLA", "amfpn": "facelib.deep:AMFPN"}
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -34,6 +34,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     from filelock import FileLock, Timeout
+    from sklearn.utils.validation import has_fit_parameter
 
     from facelib.datasets.packs import any_listing, pack
     from facelib.datasets.protocols import dataset_name
@@ -56,7 +57,9 @@ def run(arguments: Namespace) -> None:
         faces = pack(files, model.size, folder / ".cache", dataset_name(arguments.data))
         if leader:
             print(f"{len(faces):,} images of {len(set(faces.labels)):,} people.", *faces.notes, sep="\n", flush=True)
-        model.fit(faces.images, faces.labels, checkpoint=checkpoint, checkpoint_every=arguments.checkpoint_every)
+        ages = {"ages": faces.ages} if has_fit_parameter(model, "ages") else {}
+        every = arguments.checkpoint_every
+        model.fit(faces.images, faces.labels, checkpoint=checkpoint, checkpoint_every=every, **ages)
         if leader:
             model.save(result)
             _save_curves(model.history_, folder)

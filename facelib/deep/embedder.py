@@ -4,12 +4,12 @@ import hashlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import Annotated, Any, ClassVar, Self
 
 import numpy as np
 import torch
 from numpy.typing import ArrayLike
-from pydantic import ValidationError, create_model
+from pydantic import Field, ValidationError, create_model
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
@@ -19,6 +19,10 @@ from facelib.deep import storage
 from facelib.deep.training import Checkpoint, Draw, Precision, default_device, train
 from facelib.errors import InputError, nearest
 from facelib.metrics import leave_one_out_ranks
+
+Side = Annotated[int, Field(ge=16)]
+AtLeastTwo = Annotated[int, Field(ge=2)]
+Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 
 
 class Embedder(TransformerMixin, BaseEstimator, ABC):
@@ -44,7 +48,7 @@ class Embedder(TransformerMixin, BaseEstimator, ABC):
 
     @abstractmethod
     def _network(self) -> torch.nn.Module:
-        """An untrained network, whose ``forward`` takes a batch and gives the losses."""
+        """An untrained network."""
 
     @abstractmethod
     def _optimizer(self, network: Any) -> tuple[torch.optim.Optimizer, Callable[[int], float]]:
@@ -123,21 +127,25 @@ class Embedder(TransformerMixin, BaseEstimator, ABC):
         data: tuple[np.ndarray, ...],
         checkpoint: str | Path | None,
         checkpoint_every: float,
-        prepare: Callable[[Any], None] = lambda network: None,
+        objective: Callable[[Any], torch.nn.Module],
     ) -> Self:
-        """Make ``network_`` and ``history_``. A checkpoint resumes only on the same ``data`` and parameters."""
+        """Make ``network_`` and ``history_``. A checkpoint resumes only on the same ``data`` and parameters.
+
+        ``objective(network)`` is the module that takes a batch and gives the losses.
+        """
         seed = self.random_state
         if seed is None:  # a run that may be resumed needs the same seed each time
             seed = 0 if checkpoint else int(check_random_state(None).randint(2**31))
         network = self.untrained(seed)
-        prepare(network)
-        network.to(default_device())
+        with torch.random.fork_rng([]):
+            torch.default_generator.manual_seed(seed + 1)
+            trained = objective(network).to(default_device())
         state = None
         if checkpoint:
             run = {name: value for name, value in self.get_params().items() if name != "verbose"}
             state = Checkpoint(Path(checkpoint), run | {"data": _digest(data)}, checkpoint_every)
         self.history_ = train(
-            network, draw, *self._optimizer(network), self.max_iter,
+            trained, draw, *self._optimizer(trained), self.max_iter,
             seed=seed, precision=self.precision, checkpoint=state, progress=self.verbose,
         )  # fmt: skip
         self.network_, self.n_iter_ = network, self.max_iter

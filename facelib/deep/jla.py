@@ -1,6 +1,7 @@
 """JLA: a CNN and a similarity with an adaptive threshold, learnt together."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, Self
 
@@ -11,22 +12,17 @@ from pydantic import Field
 from sklearn.utils.validation import check_is_fitted
 
 from facelib.deep import augment
-from facelib.deep.embedder import Embedder
+from facelib.deep.embedder import AtLeastTwo, Embedder, Positive, Side
 from facelib.deep.jla_network import JLANetwork, Kind, scores
 from facelib.deep.muon import Muon
 from facelib.deep.person_batches import PersonSampler
-from facelib.deep.training import Precision, compute_dtype
+from facelib.deep.training import Precision, compute_dtype, rise_and_fall
 from facelib.errors import InputError
-
-Side = Annotated[int, Field(ge=16)]
-AtLeastTwo = Annotated[int, Field(ge=2)]
-Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 
 #: For each optimiser, the learning rate that did best on validation people.
 RATES = {"muon": 0.06, "sgd": 0.01}
 ADAM_SHARE = 0.005  # of Muon's rate, for the weights that it leaves to AdamW
 MIRRORED = 0.25
-WARM_UP = 0.05
 
 
 class JLA(Embedder):
@@ -119,13 +115,14 @@ class JLA(Embedder):
         def draw(rng: np.random.Generator, processes: int) -> tuple[np.ndarray, ...]:
             return self.batch(images, sampler, rng, processes)
 
-        def prepare(network: JLANetwork) -> None:
+        def objective(network: JLANetwork) -> JLANetwork:
             if frozen:
                 network.features.requires_grad_(False).load_state_dict(frozen)
                 network.features.dropout.p = 0
+            return network
 
         data = images, labels, *(weight.cpu().numpy() for weight in frozen.values())
-        return self._train(draw, data, checkpoint, checkpoint_every, prepare)
+        return self._train(draw, data, checkpoint, checkpoint_every, objective)
 
     def batch(
         self, images: np.ndarray, sampler: PersonSampler, rng: np.random.Generator, processes: int = 1
@@ -169,8 +166,7 @@ class JLA(Embedder):
                 {"params": [head.b], "lr": 10 * ADAM_SHARE * rate},
             ]
             optimizer = Muon(groups, rate, compute_dtype(self.precision, head.b.device))
-        steps = self.max_iter
-        return optimizer, lambda step: min((step + 1) / (WARM_UP * steps), (1 - step / steps) / (1 - WARM_UP), 1)
+        return optimizer, partial(rise_and_fall, steps=self.max_iter)
 
     def _embed(self, images: np.ndarray, device: torch.device) -> torch.Tensor:
         crops = torch.from_numpy(augment.crops(images, self._crop)).to(device)

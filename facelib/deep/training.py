@@ -49,6 +49,11 @@ def compute_dtype(precision: Precision, device: torch.device) -> torch.dtype:
     return torch.bfloat16 if torch.cpu.get_capabilities().get("avx512_bf16") else torch.float32
 
 
+def rise_and_fall(step: int, steps: int, warm_up: float = 0.05) -> float:
+    """A schedule that rises linearly for that share of the steps, and then falls linearly to zero."""
+    return min((step + 1) / (warm_up * steps), (1 - step / steps) / (1 - warm_up), 1)
+
+
 def train(
     model: nn.Module,
     draw: Draw,

@@ -12,7 +12,7 @@ from nbformat import NotebookNode
 from facelib.errors import InputError, nearest
 from facelib.files import ROOT
 
-ORDER = ("ksvd_rbf", "elm_autoencoder", "genetic_bp", "joint_learning")
+ORDER = ("ksvd_rbf", "elm_autoencoder", "genetic_bp", "joint_learning", "age_mask", "comparison")
 
 
 def chapters() -> list[str]:

@@ -1,0 +1,232 @@
+"""AM-FPN: a face network that masks the age out of its last feature map."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Annotated, Any, ClassVar, Literal, Self
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from numpy.typing import ArrayLike
+from pydantic import Field
+from torch import nn
+
+from facelib.deep import starts, storage
+from facelib.deep.amfpn_network import AMFPNNetwork, CosFace, Objective, scaled
+from facelib.deep.attention import Attention
+from facelib.deep.backbone import Backbone
+from facelib.deep.decompositions import DECOMPOSITIONS, Decomposition
+from facelib.deep.distortions import distorted, flipped
+from facelib.deep.embedder import AtLeastTwo, Embedder, Positive, Side
+from facelib.deep.muon import Muon
+from facelib.deep.training import Precision, compute_dtype, default_device, rise_and_fall
+from facelib.errors import InputError
+
+Count = Annotated[int, Field(ge=1)]
+Weight = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+
+#: Peak learning rates, from random weights and from trained ones.
+RATES = {"muon": (0.02, 0.004), "sgd": (0.1, 0.01)}
+ADAM_SHARE = 0.2  # of Muon's rate, for the weights that it leaves to AdamW
+
+
+class AMFPN(Embedder):
+    """The age-mask feature pyramid network, as an estimator. The defaults fine-tune a small one on a CPU.
+
+    Args:
+        size: (rows, columns) of the input.
+        depths: blocks in each of the four stages.
+        width: channels in the first stage. Each later stage has twice as many.
+        n_components: the length of an embedding.
+        decomposition: how age is removed: ``mask``, ``linear``, ``orthogonal``, ``mtlface`` or ``none``.
+        attention: on the pyramid's lateral connections: ``spatial``, ``channel``, ``cbam`` or ``none``.
+        age_weight, adversary_weight: of the age loss on x_age, and on x_id through gradient reversal.
+        shared_head: whether one age head serves both of those losses.
+        scale, margin: CosFace's s and m.
+        dropout: before the embedding layer.
+        start: the backbone's first weights: ``trunk``, which facelib trained on LFW at the default size; a file
+            or a Hugging Face name, ``owner/name[:file]``, of a checkpoint of this size; or None, for random ones.
+        frozen: how many stages keep the weights of ``start``. Without a start, none does.
+        distortion: the strength of the augmentation. At 0, faces are only mirrored, as in the paper.
+        most_images: a person is drawn in proportion to their images, up to this many; None is no limit.
+        batch_size: images in a step, over all processes.
+        optimizer: ``muon``, which needs far fewer steps, or the paper's ``sgd`` with its tenfold drops.
+        learning_rate: at its peak. By default, from ``RATES``.
+        max_iter: training steps.
+        precision: of the products in training. The weights, and all testing, use float32.
+
+    Attributes:
+        network_: the trained :class:`~facelib.deep.amfpn_network.AMFPNNetwork`.
+        history_: the loss and its terms at each step.
+    """
+
+    #: ``AMFPN(**AMFPN.PAPER)`` is LResNet50E-IR under the paper's recipe.
+    PAPER: ClassVar[dict[str, Any]] = {
+        "size": (112, 112), "depths": (3, 4, 14, 3), "width": 64, "n_components": 512, "scale": 64.0,
+        "margin": 0.35, "dropout": 0.4, "start": None, "frozen": 0, "distortion": 0.0, "most_images": None,
+        "batch_size": 256, "optimizer": "sgd", "max_iter": 40_000,
+    }  # fmt: skip
+
+    def __init__(
+        self,
+        size: tuple[Side, Side] = (80, 64),
+        *,
+        depths: tuple[Annotated[int, Field(ge=0)], Count, Count, Count] = (0, 2, 3, 1),
+        width: Count = 32,
+        n_components: Count = 256,
+        decomposition: Decomposition = "mask",
+        attention: Attention = "spatial",
+        age_weight: Weight = 0.01,
+        adversary_weight: Weight = 0.001,
+        shared_head: bool = True,
+        scale: Positive = 24.0,
+        margin: Annotated[float, Field(ge=0, lt=1)] = 0.3,
+        dropout: Annotated[float, Field(ge=0, lt=1)] = 0.2,
+        start: str | None = "trunk",
+        frozen: Annotated[int, Field(ge=0, le=4)] = 3,
+        distortion: Annotated[float, Field(ge=0, le=2)] = 1.0,
+        most_images: Count | None = 12,
+        batch_size: AtLeastTwo = 64,
+        optimizer: Literal["muon", "sgd"] = "muon",
+        learning_rate: Positive | None = None,
+        max_iter: Count = 150,
+        precision: Precision = "auto",
+        random_state: Annotated[int, Field(ge=0)] | None = None,
+        verbose: bool = False,
+    ) -> None:
+        self.size = size
+        self.depths = depths
+        self.width = width
+        self.n_components = n_components
+        self.decomposition = decomposition
+        self.attention = attention
+        self.age_weight = age_weight
+        self.adversary_weight = adversary_weight
+        self.shared_head = shared_head
+        self.scale = scale
+        self.margin = margin
+        self.dropout = dropout
+        self.start = start
+        self.frozen = frozen
+        self.distortion = distortion
+        self.most_images = most_images
+        self.batch_size = batch_size
+        self.optimizer = optimizer
+        self.learning_rate = learning_rate
+        self.max_iter = max_iter
+        self.precision = precision
+        self.random_state = random_state
+        self.verbose = verbose
+
+    @classmethod
+    def pretrained(cls) -> Self:
+        """The trunk, ready to embed faces: the small backbone trained on LFW, with no decomposition."""
+        return cls.load(starts.TRUNK)
+
+    def fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        *,
+        ages: ArrayLike | None = None,
+        checkpoint: str | Path | None = None,
+        checkpoint_every: float = 60,
+    ) -> Self:
+        """Train on images ``X`` of the people ``y``.
+
+        Args:
+            ages: in years, NaN where unknown. Images with an age fill at least half of a batch. With none, the two
+                age losses are left out.
+            checkpoint: a file to resume from, and to save to every ``checkpoint_every`` seconds.
+        """
+        images, labels = self._training_set(X, y)
+        years = _checked_ages(ages, len(images))
+        people = np.unique(labels, return_inverse=True)[1]
+        if not people.any():
+            raise InputError("Training needs at least two people, and has one.")
+        file = starts.locate(self.start) if self.start else None
+        weights = starts.backbone_weights(file) if file else {}
+        cumulative = np.cumsum(chances(people, years, self.most_images))
+
+        def draw(rng: np.random.Generator, processes: int) -> tuple[np.ndarray, ...]:
+            rows = cumulative.searchsorted(cumulative[-1] * rng.random(max(self.batch_size // processes, 2)))
+            return np.asarray(images)[rows], people[rows], years[rows]
+
+        def objective(network: AMFPNNetwork) -> Objective:
+            identity = CosFace(people.max() + 1, self.n_components, self.scale, self.margin)
+            if file:
+                storage.restore(network.backbone, weights, file)
+                network.backbone.freeze(self.frozen)
+                identity.centres.data = self._centres(network.backbone, images, people)
+            augment = partial(distorted, strength=self.distortion) if self.distortion else flipped
+            age_weights = (0.0, 0.0) if np.isnan(years).all() else (self.age_weight, self.adversary_weight)
+            return Objective(network, identity, age_weights, self.shared_head, augment)
+
+        data = images, labels, years, *(weight.float().numpy() for weight in weights.values())
+        return self._train(draw, data, checkpoint, checkpoint_every, objective)
+
+    @staticmethod
+    def similarity(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+        """The cosine of each embedding in ``a`` with each in ``b``; they have unit length."""
+        return a @ b.T
+
+    def _network(self) -> AMFPNNetwork:
+        backbone = Backbone(self.size, self.depths, self.width, self.n_components, self.dropout)
+        return AMFPNNetwork(backbone, DECOMPOSITIONS[self.decomposition](8 * self.width, self.attention))
+
+    def _centres(self, backbone: Backbone, images: np.ndarray, people: np.ndarray) -> torch.Tensor:
+        """Where a trained backbone puts each person's first and last image. Random centres would undo its training."""
+        first, last = np.unique(people, return_index=True)[1], np.unique(people[::-1], return_index=True)[1]
+        rows, device = np.append(first, len(people) - 1 - last), default_device()
+        dtype = compute_dtype(self.precision, device)
+        backbone.to(device).eval()
+        with torch.no_grad(), torch.autocast(device.type, dtype, enabled=dtype != torch.float32):
+            chunks = (images[rows[k : k + self.chunk]] for k in range(0, len(rows), self.chunk))
+            parts = [backbone.embed(backbone(scaled(torch.tensor(chunk, device=device)))[-1]) for chunk in chunks]
+        return F.normalize(F.normalize(torch.cat(parts)).view(2, len(first), -1).sum(0)).cpu()
+
+    def _optimizer(self, network: Objective) -> tuple[torch.optim.Optimizer, Callable[[int], float]]:
+        rate, steps = self.learning_rate or RATES[self.optimizer][bool(self.start)], self.max_iter
+        trained = [weight for weight in network.parameters() if weight.requires_grad]
+        if self.optimizer == "sgd":
+            return torch.optim.SGD(trained, rate, momentum=0.9, weight_decay=5e-4), partial(tenfold_drops, steps=steps)
+        filters = {layer.weight for layer in network.modules() if isinstance(layer, nn.Conv2d)}
+        hidden = filters | {network.network.backbone.fc.weight}
+        centres = network.identity.centres
+        groups: list[dict[str, Any]] = [
+            {"params": [w for w in trained if w in hidden], "orthogonal": True, "weight_decay": 0.1},
+            {"params": [w for w in trained if w not in hidden and w is not centres], "lr": ADAM_SHARE * rate},
+            {"params": [centres], "lr": ADAM_SHARE * rate, "weight_decay": 0.1},
+        ]
+        return Muon(groups, rate, compute_dtype(self.precision, centres.device)), partial(rise_and_fall, steps=steps)
+
+    def _embed(self, images: np.ndarray, device: torch.device) -> torch.Tensor:
+        faces = scaled(torch.tensor(images, device=device))
+        return F.normalize(self.network_(faces).embedding + self.network_(faces.flip(3)).embedding)
+
+
+def chances(people: np.ndarray, ages: np.ndarray, most_images: int | None) -> np.ndarray:
+    """The chance that a place in a batch goes to each image."""
+    counts = np.bincount(people)[people]
+    weights, aged = counts.clip(max=most_images) / counts, ~np.isnan(ages)
+    if aged.any():
+        weights[aged] *= max(1, weights[~aged].sum() / weights[aged].sum())
+    return weights / weights.sum()
+
+
+def tenfold_drops(step: int, steps: int) -> float:
+    """The paper's schedule, which in 40,000 steps warms up for 2,000, and drops at 20,000 and 24,000."""
+    return min((step + 1) / (0.05 * steps), 1) * 0.1 ** ((step >= 0.5 * steps) + (step >= 0.6 * steps))
+
+
+def _checked_ages(ages: ArrayLike | None, n_images: int) -> np.ndarray:
+    try:
+        years = np.full(n_images, np.nan, np.float32) if ages is None else np.asarray(ages, np.float32)
+    except ValueError:
+        raise InputError("Ages must be numbers of years, with NaN where one is unknown.") from None
+    if years.shape != (n_images,):
+        raise InputError(f"There are {n_images} images, but the ages have shape {years.shape}.")
+    if (outside := (years < 0) | (years > 130)).any():
+        raise InputError(f"An age must be from 0 to 130, or NaN if unknown, not {years[outside][0]:g}.")
+    return years

@@ -1,0 +1,51 @@
+"""Trained weights for a backbone to start from: facelib's own, a user's file, or a Hugging Face repository's."""
+
+import pickle
+import re
+from pathlib import Path
+
+import torch
+from safetensors import SafetensorError
+from safetensors.torch import load_file
+from torch import Tensor
+
+from facelib.errors import InputError
+from facelib.files import ROOT
+
+#: The small backbone that was trained on LFW. book/training.md gives the command that made it.
+TRUNK = ROOT / "data" / "weights" / "amfpn-trunk.safetensors"
+SUFFIXES = (".safetensors", ".pth", ".pt", ".bin", ".ckpt")
+
+
+def locate(start: str) -> Path:
+    """The file for ``trunk``, a path, ``owner/name`` or ``owner/name:file``. Only the last two download."""
+    path = TRUNK if start == "trunk" else Path(start).expanduser()
+    if path.is_file():
+        return path
+    repository, _, file = start.partition(":")
+    if path.exists() or repository.endswith(SUFFIXES) or not re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", repository):
+        raise InputError(f"'{start}' is not a file of weights, 'trunk', or a Hugging Face name such as owner/name.")
+    from huggingface_hub import hf_hub_download
+
+    file = file or "model.safetensors"
+    try:
+        return Path(hf_hub_download(repository, file))
+    except (OSError, ValueError, RuntimeError) as error:
+        raise InputError(
+            f"There is no file {start}, and Hugging Face gave no {file} from {repository} ({type(error).__name__}). "
+            "To name another of its files, write owner/name:file."
+        ) from None
+
+
+def backbone_weights(file: Path) -> dict[str, Tensor]:
+    """The weights in an InsightFace checkpoint, or the backbone's in a saved AM-FPN. Nothing in it is executed."""
+    try:
+        weights = load_file(file) if file.suffix == ".safetensors" else torch.load(file, "cpu", weights_only=True)
+    except (OSError, EOFError, LookupError, RuntimeError, SafetensorError, pickle.UnpicklingError):
+        raise InputError(f"Cannot read {file}: it is damaged, or holds more than tensors.") from None
+    if isinstance(weights, dict):
+        weights = weights.get("state_dict", weights)
+    if not isinstance(weights, dict) or not all(isinstance(value, Tensor) for value in weights.values()):
+        raise InputError(f"{file} does not hold weights by name, as a state_dict does.")
+    kept = (name for name in weights if not name.startswith("decomposition."))
+    return {name.removeprefix("module.").removeprefix("backbone."): weights[name] for name in kept}
