@@ -70,7 +70,7 @@ class AMFPN(Embedder):
 
     def __init__(
         self,
-        size: tuple[Side, Side] = (80, 64),
+        size: tuple[Side, Side] = (64, 48),
         *,
         depths: tuple[Annotated[int, Field(ge=0)], Count, Count, Count] = (0, 2, 3, 1),
         width: Count = 32,

@@ -20,7 +20,7 @@ def distorted(x: Tensor, strength: float = 1) -> Tensor:
 
 def _warped(x: Tensor, strength: float) -> Tensor:
     """An affine map near the identity or the mirror, on which a smooth random field is laid."""
-    n, _, rows, columns = x.shape
+    n = len(x)
     theta = torch.eye(2, 3, device=x.device) * (1 + 0.05 * strength * _uniform(x, 1, 1))
     theta = theta + 0.04 * strength * _uniform(x, 2, 3)
     theta[:, 0] *= torch.where(_chance(x, 0.5), -1, 1).view(n, 1)
