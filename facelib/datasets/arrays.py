@@ -23,6 +23,11 @@ class Arrays:
     labels: np.ndarray
     ages: np.ndarray | None = None
     notes: tuple[str, ...] = ()
+    sides: np.ndarray | None = None
+    sittings: np.ndarray | None = None
+
+    def called(self, row: int) -> str:
+        return f"image {row + 1}"
 
 
 def variables(file: Path) -> dict[str, Any]:

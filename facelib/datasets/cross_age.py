@@ -4,16 +4,14 @@ Each gives aligned faces, whether its files are the makers' photographs or were 
 """
 
 import re
-import warnings
-from collections.abc import Callable
 from dataclasses import replace
-from functools import cache
 from pathlib import Path
 
 import numpy as np
 
-from facelib.datasets.align import SIZE, Face, align, main_face
-from facelib.datasets.images import framed, image_files, read_image, resize
+from facelib.datasets.align import SIZE, align
+from facelib.datasets.detection import Aligning
+from facelib.datasets.images import image_files, read_image
 from facelib.datasets.layouts import holding
 from facelib.datasets.listings import Listing, csv_listing, parse_age, read_text
 from facelib.errors import InputError
@@ -21,28 +19,8 @@ from facelib.errors import InputError
 FGNET_POINTS = [31, 36, 67, 48, 54]  # of the makers' 68: the eyes, the nose, the corners of the mouth
 #: A line of SCAF's list, and of MTLFace's others: id, file, age, gender.
 LIST_LINE = re.compile(r"(\S+)\s+(\S.*\.\w+)\s+(\S+)\s+\S+")
-
-
-class NoFaceWarning(UserWarning):
-    """No face was found in a photograph that a protocol needs, so its central square stands in."""
-
-
-def read_aligned(path: Path, size: int = SIZE) -> np.ndarray:
-    """A 112×112 image is taken to be aligned. In any other, MTCNN finds the main face."""
-    pixels = read_image(path)
-    if pixels.shape[:2] == (SIZE, SIZE):
-        return resize(pixels, (size, size))
-    if faces := _detector()(pixels):
-        return align(pixels, main_face(faces, pixels.shape).points, size)
-    warnings.warn(f"No face was found in {path.name}, so its central square is used.", NoFaceWarning, stacklevel=2)
-    return framed(pixels, (size, size))
-
-
-@cache
-def _detector() -> Callable[[np.ndarray], list[Face]]:
-    from facelib.deep.mtcnn import MTCNN
-
-    return MTCNN(min_size=40)
+#: The published sets come either as photographs, or aligned at 112×112.
+read_aligned = Aligning(min_face=40, ready=(SIZE, SIZE))
 
 
 def named(folder: Path, pattern: str, example: str) -> Listing:
@@ -54,7 +32,7 @@ def named(folder: Path, pattern: str, example: str) -> Listing:
         raise InputError(f"{folder} holds the same file names twice. Keep one copy of the dataset there.")
     ages = np.array([float(match["age"]) for match in found.values()]) if "<age>" in pattern else None
     labels = np.array([match["person"] for match in found.values()])
-    return Listing(list(found), labels, ages, read_aligned, cropped=True)
+    return Listing(list(found), labels, ages, read_aligned, cropped=True, aligned=True)
 
 
 def lfw(folder: Path) -> Listing:
@@ -90,11 +68,7 @@ def morph(folder: Path) -> Listing:
     """Aligned at twice the usual size, since JLA reads 200×150 pixels."""
     name = "morph_2008_nonCommercial.csv"
     files = csv_listing(holding(folder, name) / name, path="photo", label="id_num")
-    return replace(files, reader=_read_morph, cropped=True)
-
-
-def _read_morph(path: Path) -> np.ndarray:
-    return read_aligned(path, 2 * SIZE)
+    return replace(files, reader=replace(read_aligned, size=2 * SIZE), cropped=True, aligned=True)
 
 
 def ecaf(folder: Path) -> Listing:
@@ -103,7 +77,7 @@ def ecaf(folder: Path) -> Listing:
     if not (paths := image_files(root)):
         raise InputError(f"{root} holds no images.")
     labels = [path.stem.rsplit("_", 1)[0] if path.parent == root else path.parent.name for path in paths]
-    return Listing(paths, np.array(labels), reader=read_aligned, cropped=True)
+    return Listing(paths, np.array(labels), reader=read_aligned, cropped=True, aligned=True)
 
 
 def scaf(folder: Path) -> Listing:
@@ -133,4 +107,5 @@ def face_list(file: Path) -> Listing:
     root = next((root for root in roots if names and (root / names[0]).is_file()), None)
     if root is None:
         raise InputError(f"Cannot load {file}: its first image is neither beside it nor in a folder beside it.")
-    return Listing([root / name for name in names], np.array(labels), np.array(ages), read_aligned, cropped=True)
+    paths = [root / name for name in names]
+    return Listing(paths, np.array(labels), np.array(ages), read_aligned, cropped=True, aligned=True)

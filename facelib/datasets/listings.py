@@ -5,11 +5,22 @@ import io
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from facelib.datasets.images import children, image_files, is_image, read_image
 from facelib.errors import InputError
+
+#: What a ``split`` column may say. Settings are chosen within the training side, so validation images join it.
+SIDES = dict.fromkeys(("train", "training", "gallery", "val", "valid", "validation", "dev"), "train")
+SIDES |= dict.fromkeys(("test", "testing", "probe", "query"), "test")
+
+
+def columns(faces: Any, rows: np.ndarray | slice | list[int] = slice(None)) -> dict[str, Any]:
+    """Those rows of everything that a set says about each of its images."""
+    whole = {name: getattr(faces, name) for name in ("labels", "ages", "sides", "sittings")}
+    return {name: None if column is None else column[rows] for name, column in whole.items()}
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,14 +33,19 @@ class Listing:
     reader: Callable[[Path], np.ndarray] = field(default=read_image, repr=False)
     cropped: bool = False  #: whether ``reader`` gives only a part of the stored image
     notes: tuple[str, ...] = ()
+    sides: np.ndarray | None = field(default=None, repr=False)  #: as in ``FaceSet``
+    sittings: np.ndarray | None = field(default=None, repr=False)  #: as in ``FaceSet``
+    aligned: bool = False  #: whether ``reader`` gives faces on the five-point template
 
     def __len__(self) -> int:
         return len(self.paths)
 
     def __getitem__(self, rows: np.ndarray | slice | list[int]) -> "Listing":
-        paths = [self.paths[i] for i in np.arange(len(self))[rows]]
-        ages = None if self.ages is None else self.ages[rows]
-        return replace(self, paths=paths, labels=self.labels[rows], ages=ages)
+        return replace(self, paths=[self.paths[i] for i in np.arange(len(self))[rows]], **columns(self, rows))
+
+    def called(self, row: int) -> str:
+        """An image's name in a message."""
+        return "/".join(self.paths[row].parts[-2:])
 
     @property
     def images(self) -> Iterator[np.ndarray]:
@@ -96,8 +112,8 @@ def csv_rows(file: Path, required: Sequence[str]) -> Iterator[tuple[int, dict[st
 
 
 def csv_listing(file: Path, path: str = "path", label: str = "label", age: str = "age") -> Listing:
-    """List a CSV with those columns; age is optional. Paths are relative to the CSV's folder."""
-    paths, labels, ages = [], [], []
+    """List a CSV with those columns; age, split and group are optional. Paths are relative to the CSV's folder."""
+    paths, labels, ages, splits, groups, lines = [], [], [], [], [], []
     for number, row in csv_rows(file, (path, label)):
         where = f"{file}, line {number}"
         for column in (path, label):
@@ -108,9 +124,36 @@ def csv_listing(file: Path, path: str = "path", label: str = "label", age: str =
             raise InputError(f"{where}: there is no file {row[path]}. Paths are relative to the CSV's folder.")
         labels.append(row[label])
         ages.append(parse_age(row.get(age, ""), where))
+        splits.append(row.get("split", ""))
+        groups.append(row.get("group", ""))
+        lines.append(number)
     if not paths:
         raise InputError(f"Cannot load {file}: it lists no images.")
-    return Listing(paths, np.array(labels), None if np.isnan(ages).all() else np.array(ages))
+    own = own_split(splits, groups, lambda row: f"{file}, line {lines[row]}")
+    return Listing(paths, np.array(labels), None if np.isnan(ages).all() else np.array(ages), **own)
+
+
+def own_split(splits: Sequence[str], groups: Sequence[str], where: Callable[[int], str]) -> dict[str, Any]:
+    """A set's ``sides``, ``sittings`` and ``notes``, from its split and group columns. An empty column is none."""
+    sides = [SIDES.get(text.lower(), "") for text in splits] if any(splits) else []
+    if "" in sides:
+        raise InputError(f"{where(sides.index(''))}: the split is '{splits[sides.index('')]}', not train or test.")
+    if any(groups) and "" in groups:
+        raise InputError(f"{where(groups.index(''))}: the group is empty. Name every image's sitting, or none's.")
+    side_of: dict[str, str] = {}
+    for row, (group, side) in enumerate(zip(groups, sides, strict=False)):
+        if group and side_of.setdefault(group, side) != side:
+            raise InputError(f"{where(row)}: the group '{group}' is on both sides of the split. Drop either column.")
+    notes = []
+    if held := sum(text.lower().startswith(("val", "dev")) for text in splits):
+        notes.append(f"{held:,} validation images count as training images, among which settings are chosen.")
+    if len(set(sides)) == 1:
+        notes.append(f"The split column says only '{sides[0]}', so splits are drawn as if it were not there.")
+    return {
+        "sides": np.array(sides) if sides else None,
+        "sittings": np.array(groups) if any(groups) else None,
+        "notes": tuple(notes),
+    }
 
 
 def parse_age(text: str, where: str) -> float:

@@ -12,9 +12,10 @@ from filelock import FileLock
 from joblib import cpu_count
 from tqdm import tqdm
 
+from facelib.datasets.detection import Aligning
 from facelib.datasets.faces import FaceSet
 from facelib.datasets.images import framed
-from facelib.datasets.listings import Listing
+from facelib.datasets.listings import Listing, columns
 from facelib.datasets.sources import listing, load
 from facelib.errors import InputError
 from facelib.files import atomic, write
@@ -22,14 +23,14 @@ from facelib.files import atomic, write
 VERSION = 1
 
 
-def any_listing(source: str | Path) -> Listing:
+def any_listing(source: str | Path, *, align: bool = False) -> Listing:
     """As ``listing``, but a file of arrays is read into memory, and its images are given names."""
     try:
-        return listing(source)
+        return listing(source, align=align)
     except InputError:
-        faces = load(source)  # any other fault is raised again here
+        faces = load(source, align=align)  # any other fault is raised again here
     paths = [Path(source, faces.fingerprint, str(row)) for row in range(len(faces))]
-    return Listing(paths, faces.labels, faces.ages, lambda path: faces.images[int(path.name)], notes=faces.notes)
+    return Listing(paths, reader=lambda path: faces.images[int(path.name)], notes=faces.notes, **columns(faces))
 
 
 def pack(files: Listing, size: tuple[int, int], folder: Path, name: str = "faces") -> FaceSet:
@@ -54,7 +55,7 @@ def pack(files: Listing, size: tuple[int, int], folder: Path, name: str = "faces
     images = np.load(file, mmap_mode="r")
     seen: dict[bytes, int] = {}
     groups = np.array([seen.setdefault(digest, len(seen)) for digest in digests(images)])
-    return FaceSet(images, files.labels, files.ages, groups, name, notes, showable=False)
+    return FaceSet(images, groups=groups, name=name, notes=notes, showable=False, **columns(files))
 
 
 def digests(images: np.ndarray) -> Iterator[bytes]:
@@ -77,9 +78,14 @@ def _write(files: Listing, size: tuple[int, int], file: Path, name: str) -> None
             bar.update(sum(map(len, batch)))
 
 
+def _described(reader: object) -> object:
+    if isinstance(reader, Aligning):
+        return vars(reader) | {"read": _described(reader.read)}
+    return getattr(reader, "__qualname__", type(reader).__name__)
+
+
 def _key(files: Listing, size: tuple[int, int]) -> str:
-    reader = getattr(files.reader, "__qualname__", type(files.reader).__name__)
-    digest = hashlib.sha256(repr((VERSION, tuple(size), reader)).encode())
+    digest = hashlib.sha256(repr((VERSION, tuple(size), _described(files.reader))).encode())
     for module in sorted(Path(__file__).parent.glob("*.py")):
         digest.update(module.read_bytes())
     for path in files.paths:

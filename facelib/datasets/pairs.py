@@ -142,7 +142,7 @@ def read_bin(file: Path) -> Pairs:
         except InputError:
             raise InputError(f"Cannot read image {digests.index(path.name)} of {file}.") from None
 
-    faces = Listing([file / digest for digest in digests], _people(digests, same), reader=read)
+    faces = Listing([file / digest for digest in digests], _people(digests, same), reader=read, aligned=True)
     return _in_turn(faces, digests, same)
 
 

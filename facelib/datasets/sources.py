@@ -7,17 +7,22 @@ import tempfile
 from dataclasses import replace
 from pathlib import Path
 
+from tqdm import tqdm
+
 from facelib.datasets.archives import unpack
 from facelib.datasets.arrays import Arrays, read_arrays
 from facelib.datasets.catalogue import CATALOGUE
 from facelib.datasets.cross_age import face_list, is_face_list
+from facelib.datasets.detection import Aligning, aligned_face, uncropped
 from facelib.datasets.faces import FaceSet, gather
 from facelib.datasets.listings import Listing, csv_listing, person_folders
 from facelib.datasets.pairs import read_bin
 from facelib.errors import InputError, nearest
 
 
-def load(source: str | Path, *, size: tuple[int, int] | None = None, grey: bool = False) -> FaceSet:
+def load(
+    source: str | Path, *, size: tuple[int, int] | None = None, grey: bool = False, align: bool = False
+) -> FaceSet:
     """Read a dataset into memory.
 
     Args:
@@ -25,23 +30,34 @@ def load(source: str | Path, *, size: tuple[int, int] | None = None, grey: bool 
             and ages; or a ``.mat`` or ``.npz`` file, as ``faces.mat@28x23`` if its images are flat.
         size: (rows, columns) to resample every image to. By default, the most common size.
         grey: turn colour into grey.
+        align: first find each image's main face with MTCNN, and put it on the five-point template, at 112×112.
+            Images with no face are left out, and the notes name them. A set that comes aligned stays as it is.
     """
     found = _open(source)
-    faces = gather(found.images, found.labels, found.ages, size=size, grey=grey)
+    if isinstance(found, Listing) and align:
+        found, align = (found, False) if found.aligned else (uncropped(found), True)
+    images = map(aligned_face, found.images) if align else found.images
+    with tqdm(images, "Aligning" if align else "Reading", len(found.labels), unit="image", delay=2) as shown:
+        faces = gather(found, shown, size=size, grey=grey)
     entry = CATALOGUE.get(_key(source))
     path = Path(source).resolve()
     name = entry.name if entry else path.name if path.is_dir() else path.stem
     # A set's terms follow it when it is named by its path.
     restricted = [e for e in CATALOGUE.values() if not e.showable]
     inside = any(path.is_relative_to(e.home.resolve()) or e.name in path.name.lower() for e in restricted)
-    return replace(faces, name=name, notes=found.notes + faces.notes, showable=entry.showable if entry else not inside)
+    return replace(faces, name=name, showable=entry.showable if entry else not inside)
 
 
-def listing(source: str | Path) -> Listing:
-    """List a dataset's image files without reading them, for sets too large for memory."""
+def listing(source: str | Path, *, align: bool = False) -> Listing:
+    """List a dataset's image files without reading them, for sets too large for memory.
+
+    With ``align`` its reader aligns each face. Where there is none, it warns and takes the central square.
+    """
     found = _open(source)
     if not isinstance(found, Listing):
         raise InputError(f"{source} holds arrays, not image files. Read it with load().")
+    if align and not found.aligned:
+        return replace(found, reader=Aligning(uncropped(found).reader), cropped=True, aligned=True)
     return found
 
 

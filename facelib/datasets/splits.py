@@ -1,7 +1,7 @@
-"""Train and test splits, person by person. Identical images always stay on one side."""
+"""Train and test splits, person by person. In those that are drawn, copies and sittings stay on one side."""
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from typing import NamedTuple
 
 import numpy as np
@@ -24,14 +24,21 @@ def split(faces: FaceSet, train_size: int | float, seed: Seed = None) -> Split:
 
     A person with too few keeps one photograph for testing. A person with only one is left out, and so is a
     photograph filed under two people; ``faces.notes`` names both.
+
+    A set that has ``sittings`` is drawn in whole sittings, as near to ``train_size`` as they allow. A set that has
+    its own ``sides`` gives those, whatever the size and seed, less the test images of people who never train.
     """
     if not (0 < train_size < 1 if isinstance(train_size, float) else train_size >= 1):
         raise InputError(f"train_size must be a whole number from 1, or a fraction below 1, not {train_size}.")
+    if faces.fixed:
+        return _own(faces)
+    if faces.sittings is not None:
+        return _split_sittings(faces, train_size, np.random.default_rng(seed))
     train: list[int] = []
     test: list[int] = []
     for photographs in _people(faces, np.random.default_rng(seed)):
         n = sum(map(len, photographs))
-        quota = math.ceil(round(train_size * n, 9)) if isinstance(train_size, float) else train_size
+        quota = _quota(train_size, n)
         taken = 0
         for copies in photographs:
             if not taken or (taken + len(copies) <= quota and taken + len(copies) < n):
@@ -45,9 +52,15 @@ def split(faces: FaceSet, train_size: int | float, seed: Seed = None) -> Split:
 def folds(faces: FaceSet, n_folds: int = 5, seed: Seed = None) -> list[Split]:
     """Deal each person's images evenly into folds, the odd ones to the last. Each fold is tested once.
 
-    There are fewer folds if no one has enough images to fill them all.
+    There are fewer folds if no one has enough images to fill them all. A set's own split is its only fold.
+    Whole ``sittings`` are dealt, unless no two people have two. That is so in the training side of a set of two
+    sittings, where folds only choose settings, and then its photographs are dealt.
     """
+    if faces.fixed:
+        return [_own(faces)]
     rng = np.random.default_rng(seed)
+    if sittings := _sittings(faces, rng):
+        return _fold_sittings(faces, sittings, n_folds)
     fold_of = np.full(len(faces), -1)
     for photographs in _people(faces, rng):
         n = sum(map(len, photographs))
@@ -60,6 +73,83 @@ def folds(faces: FaceSet, n_folds: int = 5, seed: Seed = None) -> list[Split]:
     return [
         Split(np.flatnonzero(used & (fold_of != k)), np.flatnonzero(fold_of == k)) for k in np.unique(fold_of[used])
     ]
+
+
+def _quota(train_size: int | float, n: int) -> int:
+    return math.ceil(round(train_size * n, 9)) if isinstance(train_size, float) else train_size
+
+
+def _own(faces: FaceSet) -> Split:
+    train = faces.sides == "train"
+    test = ~train & np.isin(faces.labels, faces.labels[train])
+    if len(set(faces.labels[train].tolist())) < 2 or not test.any():
+        raise InputError(
+            f"The split column of {faces.name} cannot test a classifier: that needs two people who train, and a "
+            "test image of someone who does."
+        )
+    return Split(np.flatnonzero(train), np.flatnonzero(test))
+
+
+def _sittings(faces: FaceSet, rng: np.random.Generator) -> list[list[int]]:
+    """The rows of each sitting, shuffled, of the people who have two sittings; none, unless two people have."""
+    if faces.sittings is None:
+        return []
+    usable = np.flatnonzero(~faces.disputed)
+    visits = list(zip(faces.labels[usable].tolist(), faces.sittings[usable].tolist(), strict=True))
+    returned = {label for label, n in Counter(label for label, _ in set(visits)).items() if n > 1}
+    if len(returned) < 2:
+        return []
+    rows = defaultdict(list)
+    for row, (label, sitting) in zip(usable.tolist(), visits, strict=True):
+        if label in returned:
+            rows[sitting].append(row)
+    sittings = list(rows.values())
+    return [sittings[i] for i in rng.permutation(len(sittings))]
+
+
+def _split_sittings(faces: FaceSet, train_size: int | float, rng: np.random.Generator) -> Split:
+    """A sitting trains if someone in it has no training image yet, or if everyone in it has room for it."""
+    if not (sittings := _sittings(faces, rng)):
+        raise InputError(
+            f"Cannot split {faces.name} by its group column: that needs two people with two sittings each. "
+            "A group is a sitting, such as a day or a video, and not a person."
+        )
+    totals = Counter(faces.labels[np.concatenate(sittings)].tolist())
+    room = {label: min(_quota(train_size, n), n - 1) for label, n in totals.items()}
+    taken: Counter[str] = Counter()
+    train: list[int] = []
+    test: list[int] = []
+    for rows in sittings:
+        present = Counter(faces.labels[rows].tolist())
+        if not all(map(taken.get, present)) or all(taken[label] + n <= room[label] for label, n in present.items()):
+            train += rows
+            taken.update(present)
+        else:
+            test += rows
+    if not len((drawn := _fair(faces, np.sort(train), np.sort(test))).test):
+        raise InputError(f"Cannot split {faces.name} by its group column: its sittings repeat each other's images.")
+    return drawn
+
+
+def _fold_sittings(faces: FaceSet, sittings: list[list[int]], n_folds: int) -> list[Split]:
+    """Each sitting joins the fold that has the least of its people. People with one sitting only train."""
+    person = np.unique(faces.labels, return_inverse=True)[1]
+    held, sizes, fold_of = np.zeros((person.max() + 1, n_folds), int), np.zeros(n_folds, int), np.full(len(faces), -1)
+    for rows in sittings:
+        fold_of[rows] = fold = np.lexsort((sizes, held[person[rows]].sum(0)))[0]
+        np.add.at(held, (person[rows], fold), 1)
+        sizes[fold] += len(rows)
+    usable, sitting, drawn = ~faces.disputed, np.asarray(faces.sittings), []
+    for k in np.flatnonzero(sizes):
+        tested = np.isin(sitting, sitting[fold_of == k])
+        drawn.append(_fair(faces, np.flatnonzero(usable & ~tested), np.flatnonzero(fold_of == k)))
+    return [fold for fold in drawn if len(fold.test)]
+
+
+def _fair(faces: FaceSet, train: np.ndarray, test: np.ndarray) -> Split:
+    """Test no one who does not train, and no copy of a training image."""
+    known, copied = np.isin(faces.labels[test], faces.labels[train]), np.isin(faces.groups[test], faces.groups[train])
+    return Split(train, test[known & ~copied])
 
 
 def _people(faces: FaceSet, rng: np.random.Generator) -> list[list[list[int]]]:

@@ -11,6 +11,7 @@ from PIL import Image
 from facelib.cli import main
 from facelib.datasets import listing, load, read_image
 from facelib.datasets.align import TEMPLATE, Face, align, main_face, similarity
+from facelib.datasets.detection import NoFaceWarning
 from facelib.deep.mtcnn import MTCNN
 from facelib.errors import InputError
 
@@ -163,3 +164,17 @@ def test_bad_arguments_are_named_before_any_work(photos, tmp_path, monkeypatch, 
     assert main(["align", *arguments]) == 1
     assert message in capsys.readouterr().err
     assert not (tmp_path / "out").exists()
+
+
+def test_loading_aligned_gives_the_commands_faces_and_names_images_without_one(photos, tmp_path):
+    Image.new("L", (99, 99)).save(photos / "José 李" / "0 wall.png")
+    main(["align", str(photos), str(tmp_path / "out")])
+    faces, written = load(photos, align=True), load(tmp_path / "out")
+    assert faces.labels.tolist() == written.labels.tolist()
+    np.testing.assert_array_equal(faces.images[1::2], written.images[1::2])  # the others were saved as JPEG
+    assert "No face was found in 1 of the 5 images, which were left out: José 李/0 wall.png" in faces.notes[0]
+    with pytest.warns(NoFaceWarning, match="0 wall.png"):
+        np.testing.assert_array_equal(list(listing(photos, align=True).images)[4], faces.images[3])
+    np.savez(tmp_path / "walls.npz", images=np.zeros((2, 40, 40), np.uint8), labels=[1, 2])
+    with pytest.raises(InputError, match="No face was found in any image"):
+        load(tmp_path / "walls.npz", align=True)

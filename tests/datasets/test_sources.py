@@ -182,3 +182,34 @@ def test_nothing_is_unpickled(tmp_path):
     np.savez(tmp_path / "a.npz", images=PIXELS, labels=np.array(LABELS, object))
     with pytest.raises(InputError, match="plain arrays"):
         load(tmp_path / "a.npz")
+
+
+def with_columns(folder, header, *cells):
+    rows = [f"{file},{label},{cell}" for file, label, cell in zip(FILES, LABELS, cells, strict=True)]
+    (folder / "list.csv").write_text("\n".join([f"path,label,{header}", *rows]), "utf-8")
+    return folder / "list.csv"
+
+
+def test_split_and_group_columns_follow_their_rows(folder):
+    file = with_columns(folder, "Split,Group", "Train,01", "TEST,02", "val,01", "probe,02")
+    for faces in load(file), listing(file):
+        assert faces.sides.tolist() == ["train", "test", "train", "test"]
+        assert (faces[[3, 0]].sides.tolist(), faces[[3, 0]].sittings.tolist()) == (["test", "train"], ["02", "01"])
+    assert "1 validation images count as training" in load(file).notes[0]
+    assert "its own split: 2 images train and 2 test" in load(file).notes[1]
+    blank = load(with_columns(folder, "split,group", *"," * 4))
+    assert (blank.sides, blank.sittings, blank.fingerprint) == (None, None, load(folder).fingerprint)
+
+
+@pytest.mark.parametrize(
+    ("header", "cells", "cause"),
+    [
+        ("split", ["train", "tset", "train", "test"], "line 3: the split is 'tset'"),
+        ("split", ["train", "test", "", "test"], "line 4: the split is ''"),
+        ("group", ["a", "b", "a", ""], "line 5: the group is empty"),
+        ("split,group", ["train,a", "test,b", "train,b", "test,c"], "line 4: the group 'b' is on both sides"),
+    ],
+)
+def test_a_faulty_split_or_group_names_its_line(folder, header, cells, cause):
+    with pytest.raises(InputError, match=cause):
+        load(with_columns(folder, header, *cells))
