@@ -5,7 +5,7 @@ from facelib.datasets.disturbances import disturb
 from facelib.datasets.faces import FaceSet
 from facelib.datasets.images import image_files, read_image
 from facelib.datasets.listings import Listing
-from facelib.datasets.sources import listing, load
+from facelib.datasets.sources import dataset_name, listing, load
 from facelib.datasets.splits import Split, folds, split
 
 __all__ = [
@@ -14,6 +14,7 @@ __all__ = [
     "Listing",
     "Split",
     "data_home",
+    "dataset_name",
     "disturb",
     "folds",
     "image_files",

@@ -40,8 +40,8 @@ def load(
     with tqdm(images, "Aligning" if align else "Reading", len(found.labels), unit="image", delay=2) as shown:
         faces = gather(found, shown, size=size, grey=grey)
     entry = CATALOGUE.get(_key(source))
-    path = Path(source).resolve()
-    name = entry.name if entry else path.name if path.is_dir() else path.stem
+    path = Path(source).expanduser().resolve()
+    name = entry.name if entry else _plain_name(source)
     # A set's terms follow it when it is named by its path.
     restricted = [e for e in CATALOGUE.values() if not e.showable]
     inside = any(path.is_relative_to(e.home.resolve()) or e.name in path.name.lower() for e in restricted)
@@ -59,6 +59,19 @@ def listing(source: str | Path, *, align: bool = False) -> Listing:
     if align and not found.aligned:
         return replace(found, reader=Aligning(uncropped(found).reader), cropped=True, aligned=True)
     return found
+
+
+def dataset_name(source: str | Path) -> str:
+    """What a run calls a set. A user's folder that happens to be called orl is not the paper's ORL, and is marked."""
+    if _key(source).partition(":")[0] in CATALOGUE:
+        return _key(source)
+    name = _plain_name(source)
+    return f"{name} (own copy)" if name in (*CATALOGUE, "overall") else name
+
+
+def _plain_name(source: str | Path) -> str:
+    path = Path(source).expanduser().resolve()
+    return path.name if path.is_dir() else path.stem
 
 
 def _key(source: str | Path) -> str:
