@@ -27,7 +27,7 @@ Count = Annotated[int, Field(ge=1)]
 Weight = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 
 #: Peak learning rates, from random weights and from trained ones.
-RATES = {"muon": (0.02, 0.004), "sgd": (0.1, 0.01)}
+RATES = {"muon": (0.025, 0.004), "sgd": (0.1, 0.01)}
 ADAM_SHARE = 0.2  # of Muon's rate, for the weights that it leaves to AdamW
 
 
@@ -80,13 +80,13 @@ class AMFPN(Embedder):
         age_weight: Weight = 0.01,
         adversary_weight: Weight = 0.001,
         shared_head: bool = True,
-        scale: Positive = 24.0,
+        scale: Positive = 20.0,
         margin: Annotated[float, Field(ge=0, lt=1)] = 0.3,
         dropout: Annotated[float, Field(ge=0, lt=1)] = 0.2,
         start: str | None = "trunk",
         frozen: Annotated[int, Field(ge=0, le=4)] = 3,
         distortion: Annotated[float, Field(ge=0, le=2)] = 1.0,
-        most_images: Count | None = 12,
+        most_images: Count | None = 20,
         batch_size: AtLeastTwo = 64,
         optimizer: Literal["muon", "sgd"] = "muon",
         learning_rate: Positive | None = None,
