@@ -8,6 +8,11 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from facelib.checks import new_data
 
 
+def one_hot(y: np.ndarray, n_classes: int | None = None) -> np.ndarray:
+    """A row of targets for each label, which counts from 0."""
+    return (y[:, None] == np.arange(n_classes or y.max() + 1)).astype(np.float64)
+
+
 class ScoringClassifier(ClassifierMixin, BaseEstimator):
     """A subclass sets ``classes_`` and gives ``_scores``: one column a class, higher for more alike."""
 

@@ -3,6 +3,7 @@
 from typing import Any, Self
 
 import numpy as np
+from scipy.sparse import csr_array
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 
 from facelib.checks import check_count, check_positive, new_data, training_data
@@ -11,8 +12,8 @@ from facelib.errors import InputError
 
 def class_means(X: np.ndarray, y: np.ndarray) -> np.ndarray:
     """One row a class, for labels that count from 0."""
-    members = y == np.arange(y.max() + 1)[:, None]
-    return members @ X / members.sum(1, keepdims=True)
+    members = csr_array((np.ones(len(y)), (y, np.arange(len(y)))))
+    return members @ X / np.bincount(y)[:, None]
 
 
 def discriminants(X: np.ndarray, y: np.ndarray, shrinkage: float) -> np.ndarray:

@@ -1,5 +1,6 @@
 """A Gaussian radial basis function network, tuned by a genetic algorithm and refined by least squares."""
 
+from itertools import accumulate, pairwise
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -7,7 +8,7 @@ from scipy.spatial.distance import pdist
 from sklearn.utils import check_random_state
 
 from facelib.checks import check_count, check_positive, training_data
-from facelib.classifier import ScoringClassifier
+from facelib.classifier import ScoringClassifier, one_hot
 from facelib.genetic.binary import evolve
 from facelib.lda import class_means
 
@@ -21,8 +22,8 @@ class Network(NamedTuple):
 def exponents(X: np.ndarray, centres: np.ndarray, widths: np.ndarray) -> np.ndarray:
     """|x - c|² / σ² for each sample and unit."""
     squared = X @ (-2 * centres.T)
-    squared += np.einsum("ij,ij->i", X, X)[:, None]
-    squared += np.einsum("ij,ij->i", centres, centres)
+    squared += np.vecdot(X, X)[:, None]
+    squared += np.vecdot(centres, centres)
     squared *= widths**-2.0
     return squared
 
@@ -120,7 +121,7 @@ class RBFClassifier(ScoringClassifier):
         check_positive("mutation_rate", self.mutation_rate, 1, or_zero=True)
         check_positive("search_radius", self.search_radius, 0.9)
 
-        centres, targets = class_means(X, y), np.eye(y.max() + 1)[y]
+        centres, targets = class_means(X, y), one_hot(y)
         spacing = pdist(centres).mean() if len(centres) > 1 else 0
         network = least_squares(X, targets, centres, np.full(len(centres), self.width * (spacing or 1.0)))
         if self.n_generations:
@@ -133,15 +134,15 @@ class RBFClassifier(ScoringClassifier):
 
     def _evolve(self, X: np.ndarray, targets: np.ndarray, start: Network, spread: np.ndarray) -> Network:
         reach = [self.search_radius * scale for scale in (spread, start.widths, np.abs(start.weights))]
-        ends = np.cumsum([part.size for part in start])
+        ends = list(accumulate((part.size for part in start), initial=0))
 
         def network(genes: np.ndarray) -> Network:
-            parts = zip(start, reach, np.split(genes, ends[:-1]), strict=True)
-            return Network(*(value + span * gene.reshape(value.shape) for value, span, gene in parts))
+            parts = zip(start, reach, pairwise(ends), strict=True)
+            return Network(*(value + span * genes[a:b].reshape(value.shape) for value, span, (a, b) in parts))
 
         genes, _ = evolve(
             lambda genes: 1 / (squared_error(X, targets, network(genes)) + 1e-300),
-            int(ends[-1]),
+            ends[-1],
             self.population_size,
             self.n_generations,
             self.crossover_rate,

@@ -32,10 +32,9 @@ def evolve(
     population = rng.integers(0, 2, (population_size, n_values * BITS), dtype=bool)
     best, history = np.zeros(n_values), [-np.inf]
     for generation in range(n_generations + 1):
-        values = decode(population)
-        scores = np.array([fitness(individual) for individual in values], float)
+        scores = np.array([fitness(decode(individual)) for individual in population], float)
         if scores.max() > history[-1]:
-            best = values[scores.argmax()]
+            best = decode(population[scores.argmax()])
         history.append(max(history[-1], scores.max()))
         if generation < n_generations:
             population = population[roulette(scores, population_size, rng)]

@@ -19,7 +19,7 @@ from facelib.sparse.pursuit import batch_omp
 @njit(cache=True, fastmath=True)
 def _leading_eigenvector(matrix: np.ndarray, guess: np.ndarray) -> np.ndarray:
     """Power iteration from a good guess, where its answer can be proved the leading one; or else LAPACK."""
-    vector = guess / np.sqrt(guess @ guess)
+    vector = guess / (np.sqrt(guess @ guess) or 1.0)
     for _ in range(100):
         image = matrix @ vector
         value = np.sqrt(image @ image)
@@ -37,50 +37,88 @@ def _leading_eigenvector(matrix: np.ndarray, guess: np.ndarray) -> np.ndarray:
     return np.linalg.eigh(matrix)[1][:, -1].copy()
 
 
+@njit(cache=True, fastmath=True, inline="always")
+def _dot(a: np.ndarray, b: np.ndarray) -> float:
+    total = 0.0
+    for j in range(len(a)):
+        total += a[j] * b[j]
+    return total
+
+
+@njit(cache=True, fastmath=True, inline="always")
+def _add(out: np.ndarray, weight: float, row: np.ndarray) -> None:
+    for j in range(len(out)):
+        out[j] += weight * row[j]
+
+
 @njit(cache=True, fastmath=True)
-def update_atoms(atoms: np.ndarray, codes: np.ndarray, residual: np.ndarray) -> None:
-    """Refit each atom and its coefficients, in place, as the leading singular pair of what it must explain."""
-    n_features = atoms.shape[1]
-    for k in range(len(atoms)):
-        users = np.flatnonzero(codes[:, k])
-        if len(users) == 0:
-            continue
-        weights = np.empty(len(users))
-        share = np.empty((len(users), n_features))  # the users' residual without this atom
-        for i, user in enumerate(users):
-            weights[i] = codes[user, k]
-            for j in range(n_features):
-                share[i, j] = residual[user, j] + weights[i] * atoms[k, j]
-        if len(users) < n_features:
-            atom = _leading_eigenvector(share @ share.T, weights) @ share
-        else:
-            atom = _leading_eigenvector(share.T @ share, atoms[k])
-        length = np.sqrt(atom @ atom)
-        if length > 0:
-            sign = 1.0 if atom @ atoms[k] >= 0 else -1.0
-            for j in range(n_features):
-                atoms[k, j] = sign * atom[j] / length
-        weights = share @ atoms[k]
-        for i, user in enumerate(users):
-            codes[user, k] = weights[i]
-            for j in range(n_features):
-                residual[user, j] = share[i, j] - weights[i] * atoms[k, j]
+def _best_atom(rows: np.ndarray, users: np.ndarray, guess: np.ndarray) -> np.ndarray:
+    """The leading right singular vector of ``rows[users]``, on the side of the unit vector ``guess``."""
+    explained, energy, atom = 0.0, 0.0, np.zeros(len(guess))
+    for user in users:
+        weight = _dot(rows[user], guess)
+        explained += weight**2
+        energy += _dot(rows[user], rows[user])
+        _add(atom, weight, rows[user])
+    if energy == 0:
+        return guess
+    if explained > 0.8 * energy:  # as with faces: each power step then cuts the error at least fourfold
+        before, atom = guess, atom / np.sqrt(_dot(atom, atom))
+        for _ in range(25):
+            if np.sum((atom - before) ** 2) < 1e-24:
+                break
+            before, atom = atom, np.zeros(len(guess))
+            for user in users:
+                _add(atom, _dot(rows[user], before), rows[user])
+            atom /= np.sqrt(_dot(atom, atom))
+        return atom
+    share = rows[users]
+    if len(users) < len(guess):
+        atom = _leading_eigenvector(share @ share.T, share @ guess) @ share
+    else:
+        atom = _leading_eigenvector(share.T @ share, guess)
+    return atom / np.copysign(np.sqrt(_dot(atom, atom)), _dot(atom, guess))
+
+
+@njit(cache=True, fastmath=True)
+def update_atoms(X: np.ndarray, atoms: np.ndarray, codes: np.ndarray) -> np.ndarray:
+    """Refit each atom and its coefficients, in place, as the leading singular pair of what it must explain.
+
+    Gives the residual, ``X - codes @ atoms``.
+    """
+    residual = X.copy()
+    users_of, counts = np.empty((len(atoms), len(X)), np.int32), np.zeros(len(atoms), np.int64)
+    for user in range(len(X)):
+        for k in range(len(atoms)):
+            if codes[user, k] != 0:
+                users_of[k, counts[k]] = user
+                counts[k] += 1
+                _add(residual[user], -codes[user, k], atoms[k])
+    for k in np.flatnonzero(counts):
+        users = users_of[k, : counts[k]]
+        for user in users:
+            _add(residual[user], codes[user, k], atoms[k])
+        atoms[k] = _best_atom(residual, users, atoms[k])
+        for user in users:
+            codes[user, k] = _dot(residual[user], atoms[k])
+            _add(residual[user], -codes[user, k], atoms[k])
+    return residual
 
 
 def ksvd(X: np.ndarray, atoms: np.ndarray, n_nonzero: int, n_iter: int) -> tuple[np.ndarray, np.ndarray]:
     """Improve unit ``atoms``. Gives them back, with the root-mean-square error after each iteration."""
     atoms, errors = atoms.copy(), np.empty(n_iter)
-    exact = 1e-20 * np.square(X).sum(1)
+    exact = 1e-20 * np.vecdot(X, X)
     for iteration in range(n_iter):
         codes = batch_omp(atoms @ atoms.T, X @ atoms.T, n_nonzero)
-        residual = X - codes @ atoms
-        update_atoms(atoms, codes, residual)
-        misfit = np.square(residual).sum(1)
+        residual = update_atoms(X, atoms, codes)
+        misfit = np.vecdot(residual, residual)
         errors[iteration] = np.sqrt(misfit.sum() / X.size)
         # Atoms that no sample uses become the samples that are fitted worst.
-        worst = np.argsort(-misfit, kind="stable")
-        for dead, sample in zip(np.flatnonzero(~codes.any(0)), worst[(misfit > exact)[worst]], strict=False):
-            atoms[dead] = X[sample] / np.linalg.norm(X[sample])
+        if len(dead := np.flatnonzero(~codes.any(0))):
+            worst = np.argsort(-misfit, kind="stable")
+            for k, sample in zip(dead, worst[(misfit > exact)[worst]], strict=False):
+                atoms[k] = X[sample] / np.linalg.norm(X[sample])
     return atoms, errors
 
 

@@ -34,8 +34,11 @@ class SRCClassifier(ScoringClassifier):
         correlations = X @ self.dictionary_.T
         codes = homotopy(self._gram, correlations, float(self.alpha))
         # |x - cD|² = |x|² + c·(cG - 2 Dx), with c and G cut down to one class.
-        terms = codes * (codes @ (self._gram * (self._owners[:, None] == self._owners)) - 2 * correlations)
-        squared = np.square(X).sum(1, keepdims=True) + terms @ np.eye(len(self.classes_))[self._owners]
+        squared = np.tile(np.vecdot(X, X)[:, None], len(self.classes_))
+        for person in range(len(self.classes_)):
+            own = np.flatnonzero(self._owners == person)
+            part = codes[:, own]
+            squared[:, person] += np.vecdot(part, part @ self._gram[np.ix_(own, own)] - 2 * correlations[:, own])
         return -np.sqrt(squared.clip(0))
 
     def __sklearn_tags__(self) -> Any:

@@ -23,11 +23,12 @@ def textbook(X, atoms, n_nonzero, n_iter):
     return atoms, errors
 
 
+@pytest.mark.parametrize("mean", [0, 5])  # with a large mean, as in faces, one direction dominates
 @pytest.mark.parametrize("shape", [(30, 100), (200, 10)])
-def test_equals_the_textbook_loop(shape):
+def test_equals_the_textbook_loop(shape, mean):
     rng = np.random.default_rng(0)
-    X = rng.normal(size=shape)
-    start = normalize(rng.normal(size=(8, len(X))) @ X)
+    X = rng.normal(mean, size=shape)
+    start = normalize(rng.dirichlet(np.full(len(X), 0.1), 8) @ X)
     atoms, errors = textbook(X, start, 3, 4)
     model = KSVD(n_nonzero_coefs=3, max_iter=4, dict_init=start).fit(X)
     assert_allclose(model.errors_, errors)
@@ -75,9 +76,8 @@ def test_the_atom_update_never_raises_the_error(seed, n_samples, n_features, n_a
     rng = np.random.default_rng(seed)
     X, atoms = rng.normal(size=(n_samples, n_features)), normalize(rng.normal(size=(n_atoms, n_features)))
     codes = omp(X, atoms, 2)
-    residual = X - codes @ atoms
-    before = np.linalg.norm(residual)
-    update_atoms(atoms, codes, residual)
+    before = np.linalg.norm(X - codes @ atoms)
+    residual = update_atoms(X, atoms, codes)
     assert np.linalg.norm(residual) <= before + 1e-9
     assert_allclose(residual, X - codes @ atoms, atol=1e-9)
     assert_allclose(np.linalg.norm(atoms, axis=1), 1)
