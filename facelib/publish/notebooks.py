@@ -1,7 +1,6 @@
 """Finding the chapters' notebooks, and running them through papermill."""
 
 import logging
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +12,14 @@ from facelib.errors import InputError, nearest
 from facelib.files import ROOT
 
 ORDER = ("ksvd_rbf", "elm_autoencoder", "genetic_bp", "joint_learning", "age_mask", "comparison")
+
+
+class NotebookError(InputError):
+    """A notebook stopped. ``cause`` is the last line of what it raised."""
+
+    def __init__(self, name: str, cause: str, executed: Path | None = None) -> None:
+        super().__init__(f"The notebook {name} failed. {cause}{f' (see {executed})' if executed else ''}")
+        self.cause = cause
 
 
 def chapters() -> list[str]:
@@ -50,19 +57,6 @@ def execute(name: str, notebook: NotebookNode, output_dir: Path, **parameters: A
             request_save_on_cell_execute=False,
         )
     except papermill.PapermillExecutionError as error:
-        cause = error.evalue if error.ename == "InputError" else f"{error.ename}: {error.evalue} (see {executed})"
-        raise InputError(f"The notebook {name} failed. {cause}") from None
-
-
-def record(name: str, only: Sequence[str], replace: bool, **parameters: Any) -> None:
-    """Run just a chapter's set-up and protocol, at ``full``, copying each experiment into the record as it ends."""
-    notebook = read(name)
-    cells = [cell for cell in notebook.cells if tags(cell) & {"parameters", "setup", "protocol"}]
-    for experiment in only:
-        if not any(f'"{experiment}"' in cell.source for cell in cells if "protocol" in tags(cell)):
-            raise InputError(f"The chapter {name} has no experiment '{experiment}'.")
-    first = next(i for i, cell in enumerate(cells) if "protocol" in tags(cell))
-    cells.insert(first, nbformat.v4.new_code_cell(f"study.start_recording({list(only)!r}, {replace})"))
-    notebook.cells = cells
-    folder = Path(parameters.pop("output_dir", f"runs/record/{name}"))
-    execute(name, notebook, folder, **(parameters | {"profile": "full", "recorded": False}))
+        if error.ename == "InputError":
+            raise NotebookError(name, error.evalue) from None
+        raise NotebookError(name, f"{error.ename}: {error.evalue}", executed) from None

@@ -1,9 +1,10 @@
 """A claim's rows: one for each check, one for each dataset, and one overall."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass, fields, replace
 
 import numpy as np
+import pandas as pd
 
 from facelib.study.intervals import show
 from facelib.study.verdicts import VERDICTS, Check, holm, worded
@@ -47,16 +48,16 @@ class Claim:
     def __str__(self) -> str:
         return worded(self.overall.verdict, self.overall.setting)
 
-    def rows(self) -> list[dict[str, object]]:
-        """Its lines of claims.csv."""
-        about = {
-            "id": self.id,
-            "claim": self.text,
-            "section": self.section,
-            "origin": self.origin,
-            "evidence": self.evidence,
-        }
-        return [dict.fromkeys(COLUMNS) | asdict(row) | about for row in (*self.by_dataset, self.overall)]
+
+def tidy(claims: Iterable[Claim]) -> pd.DataFrame:
+    """The table claims.csv: a row for each claim and dataset, and one for each claim overall."""
+    about = "section", "origin", "evidence"
+    rows = [
+        asdict(row) | {"id": claim.id, "claim": claim.text} | {name: getattr(claim, name) for name in about}
+        for claim in claims
+        for row in (*claim.by_dataset, claim.overall)
+    ]
+    return pd.DataFrame(rows, columns=list(dict.fromkeys([*COLUMNS, *(field.name for field in fields(Row)), *about])))
 
 
 def judge(
@@ -66,14 +67,15 @@ def judge(
     *,
     as_in_paper: bool,
     smoke: bool = False,
+    fixed: Collection[str] = (),
 ) -> tuple[list[Row], list[Row], Row]:
     """Judge a claim's checks, given by dataset. ``papers`` are the datasets that the paper makes it on.
 
-    ``readings`` holds the same checks under other readings of the paper.
+    ``readings`` holds the same checks under other readings of the paper. ``fixed`` sets bring their own split.
     """
     settings = {name: "paper" if as_in_paper and name in papers else "stand-in" for name in checks}
     pairs = [(name, check) for name, found in checks.items() for check in found]
-    excuses = [_excuse(check, settings[name], smoke) for name, check in pairs]
+    excuses = [_excuse(check, settings[name], smoke, name in fixed) for name, check in pairs]
     verdicts = iter(holm([check for (_, check), excuse in zip(pairs, excuses, strict=True) if not excuse]))
     rows = [
         _row(name, check, "not tested" if excuse else next(verdicts), settings[name], excuse)
@@ -111,9 +113,11 @@ def _reread(row: Row, readings: Mapping[str, Mapping[str, Sequence[Check]]]) -> 
     return replace(row, note=f"it fails under every other reading too ({len(readings)} tried)")
 
 
-def _excuse(check: Check, setting: str, smoke: bool) -> str:
+def _excuse(check: Check, setting: str, smoke: bool, fixed: bool) -> str:
     if smoke:
         return "a smoke run is too small for a verdict"
+    if fixed:
+        return "the set brings one fixed split, and an interval over splits needs several"
     if check.is_level and setting != "paper":
         return NO_LEVEL
     return "the run is too small for an interval" if check.verdict() == "not tested" else ""

@@ -85,7 +85,7 @@ def claims_table(claims: Sequence[Claim]) -> str:
         name = f'<a href="#{escape(claim.id)}"><code>{escape(claim.id)}</code></a><br>{escape(claim.text)}'
         return [name, finding(claim.overall), badge(claim.overall.verdict, claim.overall.setting) + each]
 
-    return grid(["Claim", "Deciding comparison (95% interval)", "Verdict"], map(line, claims))
+    return grid(["Claim", "Deciding comparison (95% interval)", "Verdict"], map(line, claims)) if claims else ""
 
 
 def latex(table: pd.DataFrame) -> str:

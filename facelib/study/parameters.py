@@ -39,6 +39,7 @@ class Parameters(BaseModel):
 
     profile: Literal["smoke", "quick", "full"] = "quick"
     seed: Annotated[int, Field(ge=0)] = 0
+    align: bool = False
     n_jobs: int = -1
     scheduler: str | None = None
     output_dir: str | None = None
@@ -96,13 +97,19 @@ class Parameters(BaseModel):
             ) from None
 
     @classmethod
+    def profiles(cls) -> dict[str, dict[str, Any]]:
+        """Each setting that the profile governs, with its three values."""
+        defaults = {name: field.default for name, field in cls.model_fields.items()}
+        return {name: vars(default) for name, default in defaults.items() if isinstance(default, ByProfile)}
+
+    @classmethod
     def departures(cls, values: Mapping[str, Any]) -> list[str]:
         """The chapter's settings that differ from the full protocol. More repeats are no departure."""
         full = cls.resolve({"profile": "full"})
         return [
             name
             for name, value in full.items()
-            if name not in Parameters.model_fields
+            if (name == "align" or name not in Parameters.model_fields)
             and value not in (None, values[name])
             and not (name == "repeats" and values[name] > value)
         ]

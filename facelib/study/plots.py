@@ -14,6 +14,7 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator, NullFormatter
 
 from facelib.datasets.catalogue import CATALOGUE, title
 from facelib.datasets.faces import FaceSet
+from facelib.study.fonts import families
 from facelib.study.intervals import Unit
 from facelib.study.tables import summarise
 
@@ -45,7 +46,7 @@ class Plots:
     """Figures in the book's style. Each of ``methods`` keeps one colour and marker throughout a chapter."""
 
     def __init__(self, methods: Sequence[str] = ()) -> None:
-        matplotlib.rcParams.update(STYLE)
+        matplotlib.rcParams.update(STYLE | {"font.family": families()})
         self.methods = list(methods)
 
     def styles(self, names: Iterable[Any]) -> dict[Any, dict[str, Any]]:

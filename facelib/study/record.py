@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,7 @@ from filelock import FileLock
 
 from facelib.errors import InputError
 from facelib.files import ROOT, write
-from facelib.study.tables import from_csv, to_csv
+from facelib.study.tables import from_csv, listed, to_csv
 
 FORMAT = 1
 RESULTS = ROOT / "data" / "results"
@@ -27,6 +28,13 @@ def read_run(file: Path) -> dict[str, Any]:
 
 def write_run(file: Path, run: dict[str, Any]) -> None:
     write(file, json.dumps({"format": FORMAT, **run}, indent=1, ensure_ascii=False) + "\n")
+
+
+def made(experiments: Mapping[str, Mapping[str, Any]]) -> tuple[str, str]:
+    """The days on which a run's experiments were computed, and the code that did it, in words."""
+    facts = experiments.values()
+    code = {f"commit {f['commit']}" if f["commit"] else f"facelib {f['versions']['facelib']}" for f in facts}
+    return listed(sorted({fact["date"][:10] for fact in facts})), listed(sorted(code))
 
 
 @dataclass(frozen=True)
@@ -49,6 +57,11 @@ class Record:
             raise InputError(f"There is no record of {self.chapter}. Write it with `facelib record {self.chapter}`.")
         return read_run(self.folder / "run.json")
 
+    @property
+    def experiments(self) -> dict[str, dict[str, Any]]:
+        """What made each experiment; empty if there is no record."""
+        return self.run["experiments"] if self.exists else {}
+
     def read(self, experiment: str) -> tuple[pd.DataFrame, dict[str, Any]]:
         facts = self.run["experiments"].get(experiment)
         if facts is None:
@@ -60,7 +73,7 @@ class Record:
 
     def conflicts(self, parameters: dict[str, Any]) -> list[str]:
         """How these parameters differ from the record's."""
-        kept = self.run["parameters"] if self.exists else {}
+        kept = {"align": False} | self.run["parameters"] if self.exists else {}  # not every record names it
         differ = (name for name, value in parameters.items() if kept.get(name, value) != value)
         return [f"'{name}' is {parameters[name]!r}, and the record's is {kept[name]!r}" for name in differ]
 
@@ -69,9 +82,6 @@ class Record:
         with FileLock(lock):
             if self.conflicts(run["parameters"]):
                 shutil.rmtree(self.folder)
-            others = self.run["experiments"] if self.exists else {}
             write(self.folder / f"{experiment}.csv", to_csv(table))
-            write_run(
-                self.folder / "run.json",
-                run | {"experiments": others | {experiment: run["experiments"][experiment]}},
-            )
+            experiments = self.experiments | {experiment: run["experiments"][experiment]}
+            write_run(self.folder / "run.json", run | {"experiments": experiments})

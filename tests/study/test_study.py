@@ -17,11 +17,11 @@ from facelib.study import (
     beats,
     by_profile,
     difference,
+    outputs,
     record,
     summarise,
     wide,
 )
-from facelib.study import study as study_module
 
 NAMES = ["<b>x</b>", "=1+1", "$a_b$", "007"]
 
@@ -36,7 +36,7 @@ def shown(tmp_path, monkeypatch, no_data):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(record, "RESULTS", tmp_path / "results")
     html = []
-    monkeypatch.setattr(study_module, "display", lambda value, **how: html.append(getattr(value, "data", "")))
+    monkeypatch.setattr(outputs, "display", lambda value, **how: html.append(getattr(value, "data", "")))
     return html
 
 
@@ -78,8 +78,8 @@ def test_the_output_folder(tmp_path):
     assert claims.measured[0] == pytest.approx(0.3, abs=0.01)
     assert Image.open(out / "figure-1.png").width > 500
     run = json.loads((out / "run.json").read_text("utf-8"))
-    assert run["parameters"] == {"profile": "quick", "seed": 0, "datasets": ["orl"], "repeats": 3}
-    assert "Yale is not at hand" in run["notes"][0]
+    assert run["parameters"] == {"profile": "quick", "seed": 0, "align": False, "datasets": ["orl"], "repeats": 3}
+    assert "not at hand: Yale" in run["notes"][0]
     assert len(run["experiments"]["main"]["data"]["orl"]) == 64
 
 
@@ -119,7 +119,7 @@ def test_a_recorded_run_computes_nothing_and_gives_the_same_files(tmp_path):
         assert (tmp_path / "computed" / name).read_bytes() == (tmp_path / "recorded" / name).read_bytes()
 
 
-@pytest.mark.parametrize("setting", [{"seed": 1}, {"repeats": 4}, {"profile": "quick"}, {"datasets": "yale"}])
+@pytest.mark.parametrize("setting", [{"seed": 1}, {"repeats": 4}, {"profile": "quick"}, {"datasets": "yale"}, {"align": True}])
 def test_the_record_refuses_a_setting_that_would_change_it(tmp_path, setting):
     chapter(profile="full", recording={})
     kept = (tmp_path / "results/toy/main.csv").read_bytes()

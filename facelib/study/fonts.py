@@ -1,0 +1,44 @@
+"""Labels in any script. Matplotlib's own font has no Chinese, Japanese or Korean, and draws a box for each character."""
+
+from functools import cache
+
+from matplotlib import font_manager
+from matplotlib.axis import Axis
+from matplotlib.figure import Figure
+from matplotlib.text import Text
+
+#: The usual ones of Linux, macOS and Windows.
+EAST_ASIAN = (
+    *("Noto Sans CJK SC", "Noto Sans CJK JP", "Source Han Sans SC", "WenQuanYi Micro Hei", "WenQuanYi Zen Hei"),
+    *("Droid Sans Fallback", "PingFang SC", "Hiragino Sans GB", "Arial Unicode MS"),
+    *("Microsoft YaHei", "SimHei", "Yu Gothic", "Malgun Gothic"),
+)
+
+
+@cache
+def families() -> list[str]:
+    """Matplotlib's font, and those installed that it can fall back on."""
+    installed = set(font_manager.get_font_names())
+    return ["DejaVu Sans", *(name for name in EAST_ASIAN if name in installed)]
+
+
+@cache
+def _drawable(character: str) -> bool:
+    fonts = (font_manager.get_font(font_manager.findfont(name)) for name in families())
+    return character.isascii() or any(font.get_char_index(ord(character)) for font in fonts)
+
+
+def _spelt(text: str) -> str:
+    return "".join(c if _drawable(c) else f"[{ord(c):04X}]" for c in text)
+
+
+def spell_out_missing(figure: Figure) -> str:
+    """Put its code in place of each character that no font has, so that labels differ. Gives a note if there is one."""
+    missing = [text for text in figure.findobj(Text) if _spelt(text.get_text()) != text.get_text()]
+    for axis in figure.findobj(Axis) if missing else ():  # an axis writes its labels afresh when it is drawn
+        labels = [label.get_text() for label in axis.get_ticklabels()]
+        if labels != list(map(_spelt, labels)):
+            axis.set_ticks(axis.get_ticklocs(), list(map(_spelt, labels)))
+    for text in missing:
+        text.set_text(_spelt(text.get_text()))
+    return "A code in square brackets is a Unicode character for which no font was found." if missing else ""
