@@ -2,13 +2,12 @@
 
 import os
 import tomllib
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from pkgutil import resolve_name
 
 from platformdirs import user_cache_path
 
-from facelib.datasets.arrays import Arrays
 from facelib.datasets.layouts import installed_orl
 from facelib.datasets.listings import Listing
 from facelib.errors import InputError
@@ -35,6 +34,7 @@ class Entry:
     checksum: str | None = None
     pixels: str | None = None
     obtain: str = ""
+    extras: dict[str, dict[str, str]] = field(default_factory=dict, hash=False)
 
     @property
     def home(self) -> Path:
@@ -53,11 +53,12 @@ class Entry:
         how = f"Run `facelib data fetch {self.name}`, or download {self.url} yourself." if self.url else self.obtain
         return f"{how} Its files go in {self.home} (set FACELIB_DATA to keep datasets elsewhere)."
 
-    def open(self, folder: Path | None = None) -> Listing | Arrays:
+    def open(self, folder: Path | None = None) -> Listing:
         folder = folder or self.folder
         if folder is None:
             raise InputError(f"{self.title} is not at hand. {self.advice}")
-        return resolve_name(f"facelib.datasets.{self.layout}")(folder)
+        found = resolve_name(f"facelib.datasets.{self.layout}")(folder)
+        return replace(found, root=found.root or folder)
 
 
 CATALOGUE = {

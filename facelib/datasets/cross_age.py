@@ -13,12 +13,14 @@ from facelib.datasets.align import SIZE, align
 from facelib.datasets.detection import Aligning
 from facelib.datasets.images import image_files, read_image
 from facelib.datasets.layouts import holding
-from facelib.datasets.listings import Listing, csv_listing, parse_age, read_text
+from facelib.datasets.listings import Listing, parse_age
+from facelib.datasets.lists import csv_listing, filled_lines, listed_file, read_text
 from facelib.errors import InputError
 
 FGNET_POINTS = [31, 36, 67, 48, 54]  # of the makers' 68: the eyes, the nose, the corners of the mouth
 #: A line of SCAF's list, and of MTLFace's others: id, file, age, gender.
 LIST_LINE = re.compile(r"(\S+)\s+(\S.*\.\w+)\s+(\S+)\s+\S+")
+LONGEST_LINE = 4096
 #: The published sets come either as photographs, or aligned at 112×112.
 read_aligned = Aligning(min_face=40, ready=(SIZE, SIZE))
 
@@ -53,15 +55,22 @@ def fgnet(folder: Path) -> Listing:
     return replace(named(folder, r"(?P<person>\d{3})a(?P<age>\d\d)[a-z]?", "001A02.JPG"), reader=_read_fgnet)
 
 
-def _read_fgnet(path: Path) -> np.ndarray:
-    file = path.parent.parent / "points" / f"{path.stem.lower()}.pts"
-    if not file.exists() or (pixels := read_image(path)).shape[:2] == (SIZE, SIZE):
-        return read_aligned(path)
+def fgnet_points(image: Path) -> np.ndarray | None:
+    """The five points for alignment, of those that FG-NET's makers marked; None if their file is absent."""
+    file = image.parent.parent / "points" / f"{image.stem.lower()}.pts"
+    if not file.exists():
+        return None
+    numbers = read_text(file).partition("{")[2].partition("}")[0].split()
     try:
-        points = np.array(read_text(file).partition("{")[2].partition("}")[0].split(), float).reshape(68, 2)
+        return np.array(numbers, float).reshape(68, 2)[FGNET_POINTS]
     except ValueError:
-        raise InputError(f"Cannot align {path}: {file} does not hold 68 points.") from None
-    return align(pixels, points[FGNET_POINTS])
+        raise InputError(f"Cannot align {image}: {file} does not hold 68 points.") from None
+
+
+def _read_fgnet(path: Path) -> np.ndarray:
+    if (points := fgnet_points(path)) is None or (pixels := read_image(path)).shape[:2] == (SIZE, SIZE):
+        return read_aligned(path)
+    return align(pixels, points)
 
 
 def morph(folder: Path) -> Listing:
@@ -88,24 +97,25 @@ def scaf(folder: Path) -> Listing:
 
 
 def is_face_list(file: Path) -> bool:
-    with file.open(encoding="utf-8-sig", errors="replace") as lines:
-        match = LIST_LINE.fullmatch(next(filter(None, map(str.strip, lines)), ""))
+    with file.open(encoding="utf-8-sig", errors="replace") as stream:
+        match = LIST_LINE.fullmatch(stream.read(LONGEST_LINE).strip().partition("\n")[0].strip())
     return bool(match and match[1].isdigit())
 
 
 def face_list(file: Path) -> Listing:
     """Lines of ``id file age gender``. Files are relative to the list, or to a folder beside it."""
-    names, labels, ages = [], [], []
-    for number, line in enumerate(map(str.strip, read_text(file).splitlines()), 1):
-        if line:
-            if not (match := LIST_LINE.fullmatch(line)):
-                raise InputError(f"{file}, line {number}: expected 'id file age gender', not '{line}'.")
-            labels.append(match[1])
-            names.append(match[2].replace("\\", "/"))
-            ages.append(parse_age(match[3], f"{file}, line {number}"))
-    roots = [file.parent, file.with_suffix(""), *sorted(file.parent.iterdir())]
-    root = next((root for root in roots if names and (root / names[0]).is_file()), None)
-    if root is None:
-        raise InputError(f"Cannot load {file}: its first image is neither beside it nor in a folder beside it.")
-    paths = [root / name for name in names]
-    return Listing(paths, np.array(labels), np.array(ages), read_aligned, cropped=True, aligned=True)
+    roots, paths, labels, ages = [file.parent, file.with_suffix(""), *sorted(file.parent.iterdir())], [], [], []
+    for number, line in filled_lines(file):
+        where = f"{file}, line {number}"
+        if len(line) > LONGEST_LINE or not (match := LIST_LINE.fullmatch(line)):
+            raise InputError(f"{where}: expected 'id file age gender', not '{line[:100]}'.")
+        for root in roots:
+            if path := listed_file(root, match[2]):
+                roots = [root]  # the first image settles it
+                break
+        else:
+            raise InputError(f"{where}: there is no file {match[2]}, beside the list or in a folder beside it.")
+        paths.append(path)
+        labels.append(match[1])
+        ages.append(parse_age(match[3], where))
+    return Listing(paths, np.array(labels), np.array(ages), read_aligned, cropped=True, aligned=True, root=roots[0])

@@ -8,18 +8,18 @@ import pooch
 
 from facelib.datasets.archives import unpack
 from facelib.datasets.catalogue import Entry
-from facelib.datasets.images import read_image
-from facelib.datasets.listings import Listing
+from facelib.datasets.detection import uncropped
 from facelib.errors import InputError
+from facelib.progress import progress
 
 
 def verify(entry: Entry, folder: Path | None = None) -> str:
     """Read every image of a copy, compare it with the catalogue, and say what was checked."""
     found = entry.open(folder)
-    digest, count = hashlib.sha256(), 0
-    for count, pixels in enumerate(found.images, 1):
-        if entry.pixels and isinstance(found, Listing) and found.cropped:
-            pixels = read_image(found.paths[count - 1])
+    digest, count = hashlib.sha256(), len(found)
+    for pixels in progress(
+        f"Reading {entry.title}", count, "image", (uncropped(found) if entry.pixels or found.aligned else found).images
+    ):
         digest.update(pixels.tobytes())
     people = len(set(found.labels.tolist()))
     for what, got, expected in (("images", count, entry.images), ("people", people, entry.people)):
@@ -32,26 +32,29 @@ def verify(entry: Entry, folder: Path | None = None) -> str:
 
 
 def fetch(entry: Entry, url: str | None = None) -> str:
-    """Download, unpack and verify a set out of sight, and only then move it into place."""
-    url = url or entry.url
+    """Download whatever a set lacks, and verify it. Nothing is moved into place until it is whole."""
+    report = verify(entry) if entry.folder == entry.home else _fetch_images(entry, url or entry.url)
+    for name in missing_extras(entry):
+        with _scratch(entry) as scratch:
+            advice = f"The images are in place. Run the command again, or put {name} in {entry.home}."
+            _download(**entry.extras[name], file=Path(scratch, name), advice=advice).rename(entry.home / name)
+    return report
+
+
+def missing_extras(entry: Entry) -> list[str]:
+    return [name for name in entry.extras if not any(entry.home.rglob(name))]
+
+
+def _fetch_images(entry: Entry, url: str | None) -> str:
     if url is None:
         raise InputError(f"{entry.title} cannot be downloaded by a program. {entry.advice}")
-    if entry.folder == entry.home:
-        raise InputError(f"{entry.home} is already there. Check it with `facelib data verify`, or remove it first.")
-    entry.home.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".fetch-", dir=entry.home.parent) as scratch:
+    with _scratch(entry) as scratch:
         (staged := Path(scratch, entry.name)).mkdir()
-        name = (entry.url or url).rsplit("/", 1)[-1]
-        pooch.get_logger().setLevel("WARNING")
-        try:
-            file = Path(pooch.retrieve(url, entry.checksum, name, scratch, progressbar=True))
-        except (OSError, ValueError) as error:
-            cause = "it does not match its checksum" if "hash of downloaded" in str(error) else error
-            raise InputError(
-                f"Cannot fetch {url}: {cause}. Try another address with --url, or put the files in {entry.home}."
-            ) from None
+        name = "download" + Path(entry.url or "").suffix
+        advice = f"Try another address with --url, or put the files in {entry.home}."
+        file = _download(url, entry.checksum, Path(scratch, name), advice)
         if file.suffix == ".mat":
-            file.rename(staged / name)
+            file.rename(staged / Path(str(entry.url)).name)
         else:
             unpack(file, staged, url)
         report = verify(entry, staged)
@@ -59,3 +62,17 @@ def fetch(entry: Entry, url: str | None = None) -> str:
             entry.home.rmdir()  # it is empty
         staged.rename(entry.home)
     return report
+
+
+def _scratch(entry: Entry) -> tempfile.TemporaryDirectory[str]:
+    entry.home.parent.mkdir(parents=True, exist_ok=True)
+    return tempfile.TemporaryDirectory(prefix=".fetch-", dir=entry.home.parent)
+
+
+def _download(url: str, checksum: str | None, file: Path, advice: str) -> Path:
+    pooch.get_logger().setLevel("WARNING")
+    try:
+        return Path(pooch.retrieve(url, checksum, file.name, file.parent, progressbar=True))
+    except (OSError, ValueError) as error:
+        cause = "it does not match its checksum" if "hash of downloaded" in str(error) else str(error).rstrip(".")
+        raise InputError(f"Cannot fetch {url}: {cause}. {advice}") from None

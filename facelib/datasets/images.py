@@ -1,51 +1,62 @@
 """Finding image files, and turning each into upright 8-bit pixels."""
 
+import os
 import re
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import count
 from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
 from PIL import Image, ImageOps, UnidentifiedImageError
 
+from facelib.datasets import limits
 from facelib.errors import InputError
 
-MAX_PIXELS = 80_000_000
 FORMATS = ("JPEG", "PNG", "PPM", "GIF", "BMP", "TIFF", "WEBP")
 # A file with one of these endings is a picture, so failing to read it is an error. That includes phones' HEIC.
 SUFFIXES = re.compile(r"\.(jpe?g|jfif|png|p[bgpn]m|gif|bmp|tiff?|webp|hei[cf]|avif)", re.IGNORECASE)
 
 
-def natural(path: Path) -> list[str | int]:
-    """A sort key that puts s2 before s10."""
-    return [int(part) if i % 2 else part for i, part in enumerate(re.split(r"(\d+)", path.as_posix()))]
-
-
-def children(folder: Path) -> list[Path]:
-    """A folder's entries in natural order, without hidden files and what archivers leave behind."""
-    kept = (p for p in folder.iterdir() if not p.name.startswith(".") and p.name != "__MACOSX")
-    return sorted(kept, key=natural)
-
-
 def image_files(folder: Path) -> list[Path]:
-    """Every image below a folder, in natural order. A file with an unknown ending is judged by its content."""
-    found = []
-    for path in children(folder):
-        if path.is_dir():
-            found += image_files(path)
-        elif is_image(path):
-            found.append(path)
-    return found
+    """Every image below a folder, in natural order. A file with an unknown ending is judged by its content.
+
+    Hidden files and what archivers leave behind are passed over. Links are followed, unless they lead back up.
+    """
+    seen = count(1)
+
+    def walk(here: Path, above: frozenset[tuple[int, int]]) -> Iterator[Path]:
+        if (identity := ((stat := here.stat()).st_dev, stat.st_ino)) in above:
+            return
+        entries = []
+        with os.scandir(here) as listed:
+            for entry in listed:
+                limits.check_files(folder, next(seen))
+                if not entry.name.startswith(".") and entry.name != "__MACOSX":
+                    entries.append(entry)
+        for entry in sorted(entries, key=_natural):
+            path = here / entry.name
+            if entry.is_dir():
+                yield from walk(path, above | {identity})
+            elif SUFFIXES.fullmatch(path.suffix) or (entry.is_file() and _is_image(path)):
+                yield path
+
+    return list(walk(folder, frozenset()))
 
 
-def is_image(path: Path) -> bool:
-    if SUFFIXES.fullmatch(path.suffix):
-        return True
+def _natural(entry: os.DirEntry[str]) -> tuple[list[str | int], str]:
+    """A sort key that puts s2 before s10."""
+    return [int(part) if i % 2 else part for i, part in enumerate(re.split(r"(\d+)", entry.name))], entry.name
+
+
+def _is_image(path: Path) -> bool:
     try:
         with Image.open(path, formats=FORMATS):
             return True
+    except Image.DecompressionBombError:
+        return True
     except (OSError, ValueError):
         return False
 
@@ -74,6 +85,12 @@ def resize(pixels: np.ndarray, size: tuple[int, int]) -> np.ndarray:
     return np.asarray(Image.fromarray(pixels).resize((size[1], size[0]), Image.Resampling.BICUBIC))
 
 
+def shrunk(shape: tuple[int, ...], max_side: int | None) -> tuple[int, int]:
+    """(rows, columns) in the same proportions, with neither over ``max_side``."""
+    scale = min(1, max_side / max(shape[:2])) if max_side else 1
+    return max(1, round(shape[0] * scale)), max(1, round(shape[1] * scale))
+
+
 def framed(pixels: np.ndarray, size: tuple[int, int]) -> np.ndarray:
     """The largest central part that has the proportions of (rows, columns), resampled to them, as RGB."""
     if pixels.shape == (*size, 3):
@@ -93,12 +110,12 @@ def _is_grey(rgb: np.ndarray) -> bool:
 @contextmanager
 def _opened(file: str | Path | BinaryIO) -> Iterator[Image.Image]:
     """Open an image; whatever goes wrong while it is open becomes an error that names it."""
-    too_large = f"it is over the limit of {MAX_PIXELS:,} pixels"
+    too_large = f"it is over the limit of {limits.PIXELS:,} pixels"
     try:
         with warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning):
             image = Image.open(file, formats=FORMATS)
         with image:
-            if image.width * image.height > MAX_PIXELS:
+            if image.width * image.height > limits.PIXELS:
                 raise ValueError(too_large)
             yield image
     except Image.DecompressionBombError:

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from facelib.datasets.arrays import Arrays, read_arrays, variables
+from facelib.datasets.arrays import in_file, read_arrays, variables
 from facelib.datasets.images import image_files, read_image
 from facelib.datasets.listings import Listing, person_folders
 from facelib.errors import InputError
@@ -116,13 +116,13 @@ def _read_imm(path: Path) -> np.ndarray:
     return np.asarray(image.resize(IMM_SIZE[::-1], box=(left, top, right, bottom)))
 
 
-def umist(folder: Path) -> Listing | Arrays:
+def umist(folder: Path) -> Listing:
     """The full-size ``umist_cropped.mat``, a copy reduced to 28×23, or the PGM folders 1a to 1t."""
     file = min((p for p in folder.rglob("*.mat") if not p.name.startswith(".")), default=None)
     if file is None:
         return person_folders(holding(folder, "1t"))
-    if (cells := variables(file).get("facedat")) is None:
-        return read_arrays(file, shape=(28, 23))
+    if (cells := (found := variables(file)).get("facedat")) is None:
+        return read_arrays(file, shape=(28, 23) if any(28 * 23 in array.shape for array in found.values()) else None)
     people = [np.moveaxis(cell, 2, 0) for cell in cells.ravel()]
     labels = np.repeat(np.arange(1, len(people) + 1), [len(person) for person in people])
-    return Arrays(np.concatenate(people).astype(np.uint8), labels.astype(str))
+    return in_file(file, np.concatenate(people).astype(np.uint8), labels.astype(str))

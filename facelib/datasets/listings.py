@@ -1,7 +1,6 @@
-"""Faces on disk: which file shows whom, from a folder of person folders or from a CSV."""
+"""Faces on disk: which file shows whom, and how a folder of person folders says so."""
 
-import csv
-import io
+import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -9,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from facelib.datasets.images import children, image_files, is_image, read_image
+from facelib.datasets.images import image_files, read_image
 from facelib.errors import InputError
 
 #: What a ``split`` column may say. Settings are chosen within the training side, so validation images join it.
@@ -36,6 +35,7 @@ class Listing:
     sides: np.ndarray | None = field(default=None, repr=False)  #: as in ``FaceSet``
     sittings: np.ndarray | None = field(default=None, repr=False)  #: as in ``FaceSet``
     aligned: bool = False  #: whether ``reader`` gives faces on the five-point template
+    root: Path | None = None  #: the folder or file that the user named
 
     def __len__(self) -> int:
         return len(self.paths)
@@ -43,9 +43,11 @@ class Listing:
     def __getitem__(self, rows: np.ndarray | slice | list[int]) -> "Listing":
         return replace(self, paths=[self.paths[i] for i in np.arange(len(self))[rows]], **columns(self, rows))
 
-    def called(self, row: int) -> str:
-        """An image's name in a message."""
-        return "/".join(self.paths[row].parts[-2:])
+    @property
+    def files(self) -> np.ndarray:
+        """Each image's name for people to read: its path from ``root``, if it lies there."""
+        prefix = f"{self.root.as_posix()}/" if self.root else ""
+        return np.array([_printable(path.as_posix().removeprefix(prefix)) for path in self.paths], object)
 
     @property
     def images(self) -> Iterator[np.ndarray]:
@@ -55,82 +57,42 @@ class Listing:
 
 def person_folders(folder: Path) -> Listing:
     """List ``folder/person/image``. A lone folder that only wraps the person folders is stepped into."""
-    entries = children(folder)
-    people = {path: files for path in entries if path.is_dir() and (files := image_files(path))}
+    return replace(_person_folders(folder, image_files(folder)), root=folder)
+
+
+def _person_folders(folder: Path, images: list[Path]) -> Listing:
+    depth = len(folder.parts)
+    loose = [path for path in images if len(path.parts) == depth + 1]
+    people: dict[str, list[Path]] = {}
+    for path in images:
+        if len(path.parts) > depth + 1:
+            people.setdefault(path.parts[depth], []).append(path)
     if len(people) == 1:
         ((only, files),) = people.items()
-        if any(file.parent != only for file in files):
-            return person_folders(only)
-    loose = [path for path in entries if path.is_file() and is_image(path)]
+        if any(len(file.parts) > depth + 2 for file in files):
+            return _person_folders(folder / only, files)
     if not people:
         cause = "its images are not in person folders" if loose else "it holds no images"
         raise InputError(f"Cannot load {folder}: {cause}. Give each person a folder: {folder / 'NAME' / '1.jpg'}.")
-    for path, files in people.items():
-        if len(inner := {file.relative_to(path).parts[0] for file in files if file.parent != path}) > 1:
+    for name, files in people.items():
+        if len(inner := {file.parts[depth + 1] for file in files if len(file.parts) > depth + 2}) > 1:
             raise InputError(
-                f"Cannot load {folder}: {path.name} holds {len(inner)} folders of images, which may be people or "
+                f"Cannot load {folder}: {name} holds {len(inner)} folders of images, which may be people or "
                 "sittings. Name the folder that holds the person folders, or list the images in a CSV."
             )
     notes = (f"{len(loose)} images outside the person folders were skipped.",) if loose else ()
-    labels = np.array([path.name for path, files in people.items() for _ in files])
+    labels = np.array([_printable(name) for name, files in people.items() for _ in files])
     return Listing([file for files in people.values() for file in files], labels, notes=notes)
 
 
-def read_text(file: Path) -> str:
-    try:
-        return file.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError:
-        raise InputError(f"Cannot read {file}: it is not UTF-8 text. Save it as 'CSV UTF-8'.") from None
+def _printable(name: str) -> str:
+    """A file's name may hold bytes that are not text, which no table or page could be saved with."""
+    return name.encode(errors="backslashreplace").decode()
 
 
-def csv_rows(file: Path, required: Sequence[str]) -> Iterator[tuple[int, dict[str, str]]]:
-    """Each filled row below the header, by lower-case column name, with its line number.
-
-    The header is the first line that names every required column; it also settles the separator.
-    """
-    lines = io.StringIO(read_text(file))
-    for start, line in enumerate(lines, 1):
-        for separator in ",;\t|":
-            header = [
-                name.strip().lower() for name in next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-            ]
-            if not set(required) <= set(header):
-                continue
-            if twice := [name for name in header if name and header.count(name) > 1]:
-                raise InputError(f"{file}, line {start}: the column '{twice[0]}' is named twice.")
-            rows = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-            for row in rows:
-                cells, number = [cell.strip() for cell in row], start + rows.line_num
-                if any(cells[len(header) :]):
-                    raise InputError(
-                        f"{file}, line {number}: more values than columns. Quote any with a '{separator}'."
-                    )
-                if any(cells):
-                    yield number, dict(zip(header, cells + [""] * len(header), strict=False))
-            return
-    raise InputError(f"Cannot read {file}: no line names the columns {' and '.join(required)}.")
-
-
-def csv_listing(file: Path, path: str = "path", label: str = "label", age: str = "age") -> Listing:
-    """List a CSV with those columns; age, split and group are optional. Paths are relative to the CSV's folder."""
-    paths, labels, ages, splits, groups, lines = [], [], [], [], [], []
-    for number, row in csv_rows(file, (path, label)):
-        where = f"{file}, line {number}"
-        for column in (path, label):
-            if not row[column]:
-                raise InputError(f"{where}: the {column} is empty.")
-        paths.append(file.parent / row[path].replace("\\", "/"))
-        if not paths[-1].is_file():
-            raise InputError(f"{where}: there is no file {row[path]}. Paths are relative to the CSV's folder.")
-        labels.append(row[label])
-        ages.append(parse_age(row.get(age, ""), where))
-        splits.append(row.get("split", ""))
-        groups.append(row.get("group", ""))
-        lines.append(number)
-    if not paths:
-        raise InputError(f"Cannot load {file}: it lists no images.")
-    own = own_split(splits, groups, lambda row: f"{file}, line {lines[row]}")
-    return Listing(paths, np.array(labels), None if np.isnan(ages).all() else np.array(ages), **own)
+def tidy(text: str) -> str:
+    """One spelling for names that look the same: accents composed, and any run of white space as one space."""
+    return " ".join(unicodedata.normalize("NFC", text).split())
 
 
 def own_split(splits: Sequence[str], groups: Sequence[str], where: Callable[[int], str]) -> dict[str, Any]:

@@ -10,27 +10,19 @@ from pathlib import Path
 import numpy as np
 from filelock import FileLock
 from joblib import cpu_count
-from tqdm import tqdm
 
 from facelib.datasets.detection import Aligning
 from facelib.datasets.faces import FaceSet
 from facelib.datasets.images import framed
 from facelib.datasets.listings import Listing, columns
-from facelib.datasets.sources import listing, load
-from facelib.errors import InputError
+from facelib.datasets.sources import listing
 from facelib.files import atomic, write
+from facelib.progress import progress
 
 VERSION = 1
 
 
-def any_listing(source: str | Path, *, align: bool = False) -> Listing:
-    """As ``listing``, but a file of arrays is read into memory, and its images are given names."""
-    try:
-        return listing(source, align=align)
-    except InputError:
-        faces = load(source, align=align)  # any other fault is raised again here
-    paths = [Path(source, faces.fingerprint, str(row)) for row in range(len(faces))]
-    return Listing(paths, reader=lambda path: faces.images[int(path.name)], notes=faces.notes, **columns(faces))
+any_listing = listing
 
 
 def pack(files: Listing, size: tuple[int, int], folder: Path, name: str = "faces") -> FaceSet:
@@ -69,7 +61,7 @@ def _write(files: Listing, size: tuple[int, int], file: Path, name: str) -> None
 
     header = {"descr": "|u1", "fortran_order": False, "shape": (len(files), *size, 3)}
     chunks, workers = [files.paths[start : start + 64] for start in range(0, len(files), 64)], min(cpu_count(), 16)
-    bar = tqdm(desc=f"Reading {name}", total=len(files), unit="image", delay=2, mininterval=1)
+    bar = progress(f"Reading {name}", len(files), "image")
     with file.open("wb") as out, ThreadPoolExecutor(workers) as pool, bar:
         np.lib.format.write_array_header_1_0(out, header)
         for start in range(0, len(chunks), workers):  # a round at a time, so that a slow disk cannot fill the memory

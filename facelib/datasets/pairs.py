@@ -3,17 +3,19 @@
 import hashlib
 import io
 import pickle
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
 
-from facelib.datasets import cross_age
+from facelib.datasets import cross_age, limits
 from facelib.datasets.catalogue import CATALOGUE
 from facelib.datasets.images import read_image
 from facelib.datasets.layouts import holding
-from facelib.datasets.listings import Listing, read_text
+from facelib.datasets.listings import Listing, tidy
+from facelib.datasets.lists import filled_lines
 from facelib.errors import InputError
 
 LISTS = {"lfw": "pairs.txt", "calfw": "pairs_CALFW.txt"}
@@ -47,7 +49,6 @@ def load_pairs(source: str | Path) -> Pairs:
     name, _, task = str(source).partition(":")
     entry = CATALOGUE[name.lower()]
     faces = entry.open()
-    assert isinstance(faces, Listing)
     if entry.name == "cacd-vs":
         return _in_turn(faces, _digests(faces.paths), _cacd_vs_flags(len(faces) // 2))
     if entry.name in LISTS:
@@ -63,7 +64,7 @@ def listed_pairs(file: Path) -> Iterator[tuple[str, str, bool]]:
 
     Lines are LFW's ``name i j`` and ``name i name j``; ``a.jpg b.jpg flag``; or CALFW's ``file tag``, two a pair.
     """
-    lines = [(number, line.split()) for number, line in enumerate(read_text(file).splitlines(), 1) if line.strip()]
+    lines = [(number, words) for number, line in filled_lines(file) if (words := _words(line))]
     if lines and len(lines[0][1]) <= 2 and all(map(str.isdigit, lines[0][1])):
         del lines[0]
     rest = iter(lines)
@@ -78,7 +79,13 @@ def listed_pairs(file: Path) -> Iterator[tuple[str, str, bool]]:
             case [a, tag] if tag.isdigit() and (second := next(rest, (0, []))[1])[1:] == [tag]:
                 yield a, second[0], int(tag) > 0
             case _:
-                raise InputError(f"{file}, line {number}: '{' '.join(words)}' does not make a pair.")
+                raise InputError(f"{file}, line {number}: '{' '.join(words)[:100]}' does not make a pair.")
+
+
+def _words(line: str) -> list[str]:
+    """A spreadsheet saves a list with tabs, commas or semicolons, and pads its short rows with them."""
+    cells = words if len(words := line.split()) > 1 else re.split("[,;]", line)
+    return [word for cell in cells if (word := tidy(cell).strip('",;'))]
 
 
 def read_pairs(file: Path, faces: Listing) -> Pairs:
@@ -86,7 +93,7 @@ def read_pairs(file: Path, faces: Listing) -> Pairs:
     rows: dict[str, list[int]] = {}
     for row, path in enumerate(faces.paths):
         for key in {path.name, path.stem, f"{path.parent.name}/{path.name}"}:
-            rows.setdefault(key, []).append(row)
+            rows.setdefault(tidy(key), []).append(row)
 
     def find(name: str) -> int:
         parts = name.replace("\\", "/").split("/")
@@ -125,6 +132,7 @@ class _PlainData(pickle.Unpickler):
 
 def read_bin(file: Path) -> Pairs:
     """An InsightFace pack: a pickle of 2N encoded images and N flags. Nothing in it is executed."""
+    limits.check_bytes(file, file.stat().st_size if file.exists() else 0, limits.MEMORY_BYTES)
     try:
         with file.open("rb") as stream:
             encoded, flags = _PlainData(stream, encoding="bytes").load()
@@ -142,7 +150,7 @@ def read_bin(file: Path) -> Pairs:
         except InputError:
             raise InputError(f"Cannot read image {digests.index(path.name)} of {file}.") from None
 
-    faces = Listing([file / digest for digest in digests], _people(digests, same), reader=read, aligned=True)
+    faces = Listing([file / digest for digest in digests], _people(digests, same), reader=read, aligned=True, root=file)
     return _in_turn(faces, digests, same)
 
 

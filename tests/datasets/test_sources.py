@@ -8,8 +8,7 @@ from PIL import Image
 from scipy.io import savemat
 from scipy.sparse import csc_array
 
-from facelib.datasets import faces as faces_module
-from facelib.datasets import listing, load
+from facelib.datasets import limits, listing, load
 from facelib.errors import InputError
 
 PIXELS = np.random.default_rng(0).integers(0, 256, (4, 6, 5), np.uint8)
@@ -78,7 +77,7 @@ def test_folders_that_cannot_be_read_say_why(folder, tmp_path):
 
 
 def test_a_set_past_the_memory_limit_is_refused(folder, monkeypatch):
-    monkeypatch.setattr(faces_module, "MAX_BYTES", 100)
+    monkeypatch.setattr(limits, "MEMORY_BYTES", 100)
     with pytest.raises(InputError, match="Load them smaller"):
         load(folder)
     assert len(load(folder, size=(5, 5))) == 4

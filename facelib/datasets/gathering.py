@@ -1,0 +1,139 @@
+"""Stacking images into a ``FaceSet``, with notes on all that the user should know of it."""
+
+import hashlib
+import math
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import replace
+
+import numpy as np
+
+from facelib.datasets import limits
+from facelib.datasets.faces import FaceSet, some
+from facelib.datasets.images import resize, shrunk, to_grey
+from facelib.datasets.listings import Listing, columns
+from facelib.errors import InputError
+
+
+def gather(
+    found: Listing,
+    images: Iterable[np.ndarray | None],
+    *,
+    size: tuple[int, int] | None = None,
+    grey: bool = False,
+    max_side: int | None = None,
+) -> FaceSet:
+    """Stack images into a set. Odd sizes take the most common size, and grey joins colour as RGB.
+
+    ``images`` has an entry for each row of ``found``, which is None for one in which no face was found.
+    """
+    stack, groups, faceless = _Stack(len(found)), [], []
+    photographs: dict[tuple[tuple[int, ...], bytes], int] = {}
+    sizes: Counter[tuple[int, int]] = Counter()
+    for row, pixels in enumerate(images):
+        if pixels is None:
+            faceless.append(row)
+            continue
+        content = pixels.shape, hashlib.sha256(np.ascontiguousarray(pixels).data).digest()
+        groups.append(photographs.setdefault(content, len(photographs)))
+        sizes[own := shrunk(pixels.shape, max_side)] += 1
+        stack.add(resize(to_grey(pixels) if grey else pixels, size or own))
+
+    notes, files = list(found.notes), found.files
+    if faceless:
+        names = some(files[faceless].tolist())
+        if not groups:
+            raise InputError(f"No face was found in any image ({names}). If they are crops, load them unaligned.")
+        notes.append(
+            f"No face was found in {len(faceless):,} of the {len(found):,} images, which were left out: {names}."
+        )
+    size = size or sizes.most_common(1)[0][0]
+    if len(sizes) > 1:
+        notes.append(f"The images have {len(sizes)} different sizes; all were resampled to {size[0]}×{size[1]}.")
+    n_grey = sum(pixels.ndim == 2 for pixels in stack.images)
+    if 0 < n_grey < len(groups):
+        notes.append(f"{n_grey} grey images stand among colour ones, and were given three equal channels.")
+    kept = np.delete(np.arange(len(found)), faceless)
+    whole = stack.whole((*size, 3) if n_grey < len(groups) else tuple(size))
+    faces = FaceSet(whole, groups=np.array(groups), files=files[kept], **columns(found, kept))
+    notes += _label_notes(faces)
+    return replace(faces, notes=(*notes, *(_own_split_notes if faces.fixed else _split_notes)(faces)))
+
+
+class _Stack:
+    """Up to ``n`` images. Those shaped like the first go straight to their place, so a set is in memory once."""
+
+    def __init__(self, n: int) -> None:
+        self.n, self.bytes = n, 0
+        self.images: list[np.ndarray] = []
+        self.block = np.empty(0, np.uint8)
+
+    def add(self, pixels: np.ndarray) -> None:
+        row, self.bytes = len(self.images), self.bytes + pixels.nbytes
+        if row + 1 >= min(10, self.n):
+            self._check(self.bytes / (row + 1) * self.n)
+        if row == 0 and self.n * pixels.nbytes <= limits.MEMORY_BYTES:
+            self.block = np.empty((self.n, *pixels.shape), np.uint8)  # takes no memory until it is written
+        if pixels.shape == self.block.shape[1:]:
+            self.block[row] = pixels
+            pixels = self.block[row]
+        self.images.append(pixels)
+
+    def whole(self, shape: tuple[int, ...]) -> np.ndarray:
+        """Every image, brought to one shape."""
+        n, placed = len(self.images), shape == self.block.shape[1:]
+        self._check(n * math.prod(shape))
+        whole = self.block[:n] if placed else np.empty((n, *shape), np.uint8)
+        for row, pixels in enumerate(self.images):
+            if not (placed and pixels.shape == shape):
+                pixels = resize(pixels, (shape[0], shape[1]))
+                whole[row] = pixels if pixels.ndim == len(shape) else pixels[..., None]
+        return whole
+
+    def _check(self, needed: float) -> None:
+        if needed > limits.MEMORY_BYTES:
+            raise InputError(
+                f"These {self.n:,} images need more than the limit of {limits.MEMORY_BYTES / limits.GIB:g} GiB of "
+                "memory. Load them smaller, with size=(rows, columns), or align them."
+            )
+
+
+def _label_notes(faces: FaceSet) -> Iterable[str]:
+    """A spreadsheet drops the zeros of 007, and a typist a capital. Such labels may as well be two people."""
+    spellings: dict[str, list[str]] = {}
+    for label in np.unique(faces.labels).tolist():
+        spellings.setdefault(label.casefold().lstrip("0").removesuffix(".0"), []).append(label)
+    if alike := [" and ".join(labels) for labels in spellings.values() if len(labels) > 1]:
+        yield f"These labels are nearly the same, and count as different people: {some(alike)}."
+
+
+def _own_split_notes(faces: FaceSet) -> Iterable[str]:
+    train = np.asarray(faces.sides) == "train"
+    test = ~train
+    yield (
+        f"The set brings its own split: {train.sum():,} images train and {test.sum():,} test, in every repeat. "
+        "Repeats differ only in the methods' own randomness."
+    )
+    if strangers := np.setdiff1d(faces.labels[test], faces.labels[train]).tolist():
+        yield f"These people have no training image, so a classifier is not tested on them: {some(strangers)}."
+    if leaked := np.isin(faces.groups[test], faces.groups[train]).sum():
+        yield f"{leaked:,} test images repeat a training image, which flatters every method. The split is kept."
+    if (disputed := faces.disputed).any():
+        people = some(np.unique(faces.labels[disputed]).tolist())
+        yield f"The same photograph is filed under different people ({people}). The split is kept."
+
+
+def _split_notes(faces: FaceSet) -> Iterable[str]:
+    if repeats := len(faces) - len(set(faces.groups.tolist())):
+        yield f"{repeats} of the {len(faces)} images repeat another; a split keeps the copies on one side."
+    disputed = faces.disputed
+    if disputed.any():
+        people = some(np.unique(faces.labels[disputed]).tolist())
+        yield f"The same photograph is filed under different people ({people}); a split leaves it out."
+    unit, units = ("photograph", faces.groups) if faces.sittings is None else ("sitting", faces.sittings)
+    if faces.sittings is not None:
+        yield f"The images come from {len(set(units.tolist())):,} sittings; a split keeps each on one side."
+    usable = set(zip(faces.labels[~disputed].tolist(), units[~disputed].tolist(), strict=True))
+    counts = Counter(label for label, _ in usable)
+    if alone := [label for label in np.unique(faces.labels).tolist() if counts[label] < 2]:
+        yield f"A train and test split leaves out the people with only one {unit}: {some(alone)}."
