@@ -1,0 +1,68 @@
+"""Compare every method on your own faces, and write a report.
+
+The five papers' methods and four baselines meet the same splits. DIR gets report.html, which is one self-contained
+file, comparison.csv, and every probe's scores. 400 images take under two minutes on two cores. A killed run resumes.
+"""
+
+import sys
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from facelib.errors import InputError
+
+#: The options that are parameters of the notebook.
+PASSED = ("align", "methods", "repeats", "train_size", "people", "profile", "seed", "n_jobs", "scheduler")
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add(
+        "source", metavar="FOLDER",
+        help="a folder of person folders; or a zip of one, a CSV of path,label[,age,split,group], a .mat or .npz "
+        "file, or a dataset's name, such as orl",
+    )  # fmt: skip
+    add("--output-dir", type=Path, default=Path("runs/comparison"), metavar="DIR", help="default: %(default)s")
+    add("--align", action="store_true", help="find and align the face in each image; use it for whole photographs")
+    add(
+        "--estimator", action="append", default=[], metavar="FILE.py:NAME",
+        help="add a scikit-learn estimator of your own, or MODULE:NAME, such as sklearn.svm:LinearSVC; may be repeated",
+    )  # fmt: skip
+    add(
+        "--methods", metavar="A,B",
+        help="run only these, of K-SVD+LDA+RBF, DSAE, GA-BP, JLA, AM-FPN, pixel 1-NN, eigenfaces, shrinkage LDA "
+        "and RBF SVM",
+    )  # fmt: skip
+    add("--repeats", type=int, metavar="N", help="the number of splits (default: 5); an interval needs 3")
+    add("--train-size", metavar="N", help="of each person's images: a share, or a number (default: 0.5)")
+    add("--people", type=int, metavar="N", help="use a random sample of this many people (default: all)")
+    add(
+        "--profile", choices=["smoke", "quick", "full"],
+        help="smoke only checks that it runs; full has the book's repeats and budgets (default: quick)",
+    )  # fmt: skip
+    add("--seed", type=int, help="decides every split and random start (default: 0)")
+    add("--jobs", type=int, dest="n_jobs", metavar="N", help="processes (default: -1, for one a core)")
+    add("--scheduler", metavar="ADDRESS", help="spread the trials over this Dask cluster")
+    add(
+        "-p", nargs=2, action="append", default=[], dest="parameters", metavar=("PARAMETER", "VALUE"),
+        help="set any other parameter of the notebook, such as -p jla_steps 500",
+    )  # fmt: skip
+
+
+def run(arguments: Namespace) -> None:
+    parameters = {name: value for name in PASSED if (value := getattr(arguments, name)) is not None}
+    parameters |= dict(arguments.parameters)
+    if taken := sorted(parameters.keys() & {"source", "datasets", "output_dir", "estimators", "recorded"}):
+        raise InputError(f"-p cannot set '{taken[0]}' in this command. See facelib compare --help.")
+
+    from facelib.comparison import compare
+    from facelib.study.intervals import show
+
+    source = Path(arguments.source) if arguments.source and Path(arguments.source).exists() else arguments.source
+    table = compare(source, arguments.output_dir, estimators=arguments.estimator, **parameters)
+    width = table.method.str.len().max()
+    for row in table[table.error == ""].sort_values("accuracy", ascending=False, kind="stable").itertuples():
+        interval = f" ({show(row.low, 'percent', False)} to {show(row.high, 'percent', False)})" * (row.low >= 0)
+        print(f"{row.method:<{width}} {show(row.accuracy, 'percent'):>6}{interval}")
+    for row in table[table.error != ""].itertuples():
+        print(f"{row.method} could not run. {row.error}", file=sys.stderr)
+    print(f"The report is at {(arguments.output_dir.expanduser() / 'report.html').resolve().as_uri()}")

@@ -1,0 +1,41 @@
+"""Who is taken for whom."""
+
+import json
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from facelib.datasets import FaceSet
+
+
+def confusions(rows: pd.DataFrame, about: Any) -> pd.DataFrame:
+    """Each person and another whom they were taken for, most often first, over all the methods and splits of a set.
+
+    ``about`` is the set's row from ``Protocol.describe``. ``row`` is the probe that was most often so mistaken.
+    """
+    names, persons = np.array(json.loads(about.names)), np.array(json.loads(about.persons))
+    made = rows[(rows.test == "rank") & (rows.level == 1)]
+    missed = [(method, *pair) for method, text in zip(made.method, made.mistakes, strict=True) for pair in _pairs(text)]
+    table = pd.DataFrame(missed, columns=["method", "row", "taken"]).astype({"row": int, "taken": int})
+    table = table.assign(person=names[persons[table.row]], taken_for=names[table.taken])
+    counts = table.groupby(["person", "taken_for"]).agg(
+        mistakes=("row", "size"), methods=("method", "nunique"), row=("row", lambda rows: np.bincount(rows).argmax())
+    )
+    counts = counts.sort_values("mistakes", ascending=False, kind="stable").reset_index()
+    return counts.assign(share=counts.mistakes / len(table))
+
+
+def is_described(faces: FaceSet, about: Any) -> bool:
+    """Whether a set at hand has the same people in the same rows as the one that the run used."""
+    return faces.labels.tolist() == np.array(json.loads(about.names))[json.loads(about.persons)].tolist()
+
+
+def lookalike(faces: FaceSet, row: int, person: str) -> np.ndarray:
+    """That person's image whose pixels are nearest to the one in ``row``."""
+    images = faces.images[faces.labels == person]
+    return images[np.square(images.astype(float) - faces.images[row]).reshape(len(images), -1).sum(1).argmin()]
+
+
+def _pairs(text: str) -> list[tuple[int, int]]:
+    return list(zip(*json.loads(text), strict=True))

@@ -1,0 +1,92 @@
+"""A researcher's own estimators, named in text so that papermill and the command can pass them to the notebook."""
+
+import hashlib
+import re
+import runpy
+import sys
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any
+
+import cloudpickle
+from sklearn.base import is_classifier
+
+from facelib.comparison.methods import BASELINES, PAPERS
+from facelib.comparison.recognisers import Recogniser
+from facelib.errors import InputError, nearest
+from facelib.files import write
+
+SPEC = re.compile(r"(?:(?P<label>[^/\\]+)=)?(?P<place>.+):(?P<name>\w+)")
+
+
+def own_methods(specs: Sequence[str]) -> dict[str, Recogniser]:
+    """A recogniser for each ``FILE.py:NAME`` or ``MODULE:NAME``, which may start with ``LABEL=``.
+
+    NAME is an estimator, a class or function that makes one from no arguments, or a dictionary of those by label.
+    """
+    methods: dict[str, Recogniser] = {}
+    for spec in specs:
+        if not (parts := SPEC.fullmatch(spec)):
+            raise InputError(f"Name an estimator as FILE.py:NAME or MODULE:NAME, not as '{spec}'.")
+        found, source = _find(parts["place"], parts["name"])
+        for label, estimator in (
+            found if isinstance(found, dict) else {parts["label"] or parts["name"]: found}
+        ).items():
+            if str(label).lower() in (taken.lower() for taken in (*PAPERS, *BASELINES, *methods)):
+                raise InputError(f"Two methods are called '{label}'. Give yours another name.")
+            methods[str(label)] = method = as_recogniser(str(label), estimator)
+            method.source = source  # so that finished trials are not reused after the file is edited
+    return methods
+
+
+def stored(estimators: Mapping[str, Any], folder: Path) -> str:
+    """Write live estimators to a script in ``folder``, from which the notebook's process can take them."""
+    pickled = cloudpickle.dumps({label: as_recogniser(label, model) for label, model in estimators.items()})
+    paths = [str(Path(place).resolve()) for place in sys.path]
+    script = folder / "estimators.py"
+    write(script, f"import pickle, sys\nsys.path += {paths!r}\nestimators = pickle.loads({pickled!r})\n")
+    return f"{script}:estimators"
+
+
+def as_recogniser(label: str, estimator: Any) -> Recogniser:
+    """The estimator as a recogniser, or an error that says why it cannot be one."""
+    try:
+        if isinstance(estimator, type) or (callable(estimator) and not hasattr(estimator, "fit")):
+            estimator = estimator()
+    except Exception as error:
+        raise InputError(f"Cannot make the estimator '{label}': {cause(error)}") from None
+    if isinstance(estimator, Recogniser):
+        return estimator
+    if not (hasattr(estimator, "__sklearn_tags__") and hasattr(estimator, "get_params")) or not (
+        is_classifier(estimator) or (hasattr(estimator, "transform") and not hasattr(estimator, "predict"))
+    ):
+        raise InputError(
+            f"'{label}' is of type {type(estimator).__name__}, and not a scikit-learn classifier or transformer. "
+            "A class of your own inherits ClassifierMixin or TransformerMixin, and then BaseEstimator."
+        )
+    return Recogniser(estimator)
+
+
+def cause(error: BaseException) -> str:
+    """An exception in one line."""
+    text = " ".join(str(error).split())[:300]
+    return text if isinstance(error, InputError) else f"{type(error).__name__}: {text}"
+
+
+def _find(place: str, name: str) -> tuple[Any, str]:
+    """The object, and a hash of the file that defines it."""
+    file, source = Path(place).expanduser(), ""
+    if file.suffix == ".py" and not file.is_file():
+        raise InputError(f"There is no file {place} to take the estimator '{name}' from.")
+    try:
+        if file.suffix == ".py":
+            sys.path.append(str(file.resolve().parent))  # it may import the files beside it
+            names, source = runpy.run_path(str(file)), hashlib.sha256(file.read_bytes()).hexdigest()
+        else:
+            names = vars(resolve_name(place))
+    except (Exception, SystemExit) as error:
+        raise InputError(f"Cannot import {place}: {cause(error)}") from None
+    if name not in names:
+        raise InputError(f"{place} defines no '{name}'.{nearest(name, names)}")
+    return names[name], source

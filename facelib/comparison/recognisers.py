@@ -1,0 +1,177 @@
+"""One interface for every method: images in, a score for each person out."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.pipeline import Pipeline
+from sklearn.utils import get_tags
+from sklearn.utils.validation import check_is_fitted, has_fit_parameter
+
+from facelib.checks import check_count
+from facelib.comparison.nearest import NearestFace
+from facelib.datasets import FaceSet, folds
+from facelib.datasets.images import resize, to_grey
+from facelib.errors import InputError
+from facelib.tuning import best_settings
+
+Images = np.ndarray | Sequence[np.ndarray]
+INNER_FOLDS = 3
+
+
+class Recogniser(ClassifierMixin, BaseEstimator):
+    """A scikit-learn estimator, made to take uint8 images of any size and to score each person.
+
+    Args:
+        estimator: a classifier, or a transformer whose output is matched to the nearest training face: by its own
+            ``similarity`` if it has one, and else by the cosine. It gets rows of grey pixels from 0 to 1, unless
+            its tags ask for images, as those of ``JLA`` and ``AMFPN`` do.
+        grid: for a ``Pipeline``, settings to choose from by three-fold cross-validation on the training faces. If
+            they are too few for that, the first of each is taken.
+        while_choosing: settings that make that search cheaper, and that the final fit does not use.
+        pixels: the most pixels in a row. Images shrink to it, in the proportions of the first training image.
+        embeds: whether the steps before a pipeline's classifier make an embedding, by which to match new people.
+        needs_pairs: whether a person with one image gets its mirror image as a second, for training.
+        random_state: given to each part of ``estimator`` whose own is None.
+
+    Attributes:
+        classes_: the people, in the order of the columns of :meth:`scores`.
+        pipeline_: the fitted steps.
+        chosen_: the settings that were chosen from ``grid``.
+    """
+
+    def __init__(
+        self,
+        estimator: BaseEstimator,
+        grid: Mapping[str, Sequence[Any]] | None = None,
+        *,
+        while_choosing: Mapping[str, Any] | None = None,
+        pixels: int = 1110,
+        embeds: bool = False,
+        needs_pairs: bool = False,
+        random_state: int | None = None,
+    ) -> None:
+        self.estimator = estimator
+        self.grid = grid
+        self.while_choosing = while_choosing
+        self.pixels = pixels
+        self.embeds = embeds
+        self.needs_pairs = needs_pairs
+        self.random_state = random_state
+
+    @property
+    def enrols(self) -> bool:
+        """Whether it embeds faces, and so can :meth:`enrol` people whom it was not trained on."""
+        last = self._pipeline()[-1]
+        return self.embeds or isinstance(last, NearestFace) or hasattr(last, "transform") or hasattr(last, "encode")
+
+    def fit(self, X: Images, y: ArrayLike, ages: ArrayLike | None = None) -> Self:
+        """Train on images ``X`` of the people ``y``. ``ages`` go to a first step that takes them."""
+        check_count("pixels", self.pixels)
+        classes, people = _people(X, y)
+        pipeline, shape = self._pipeline(), np.array(X[0].shape[:2])
+        rows, columns = np.rint(shape * min(1, np.sqrt(self.pixels / shape.prod()))).clip(1).astype(int).tolist()
+        self.size_ = None if get_tags(pipeline[0]).input_tags.three_d_array else (rows, columns)
+
+        alone = np.flatnonzero((np.bincount(people)[people] == 1) & self.needs_pairs)
+        taught = np.append(np.arange(len(people)), alone)
+        inputs = self._inputs([*X, *(X[row][:, ::-1] for row in alone)])
+        self.chosen_ = self._choose(pipeline, inputs, people[taught]) if self.grid else {}
+        aged = ages is not None and has_fit_parameter(pipeline[0], "ages")
+        extra = {f"{pipeline.steps[0][0]}__ages": np.asarray(ages)[taught]} if aged else {}
+        self.pipeline_ = pipeline.set_params(**self.chosen_).fit(inputs, people[taught], **extra)
+        self.classes_, self.gallery_ = classes, None
+        if len(alone) and self.enrols:  # the mirror images were for training, not to be matched
+            self.enrol(X, y)
+        return self
+
+    def enrol(self, X: Images, y: ArrayLike) -> Self:
+        """Recognise these people from now on, in place of the others, with no further training."""
+        check_is_fitted(self)
+        if not self.enrols:
+            raise InputError("This method does not embed faces, so it must be fitted again to learn new people.")
+        classes, people = _people(X, y)
+        embeddings, last = self._embed(self._inputs(X)), self.pipeline_[-1]
+        matches = isinstance(last, NearestFace)
+        self.centre_ = 0 if matches else embeddings.mean(0)  # a cosine needs an origin
+        self.gallery_ = (clone(last) if matches else NearestFace()).fit(embeddings - self.centre_, people)
+        self.classes_ = classes
+        return self
+
+    def scores(self, X: Images) -> np.ndarray:
+        """A row an image and a column a person. Higher means more alike."""
+        check_is_fitted(self)
+        inputs, model = self._inputs(_checked(X)), self.pipeline_
+        if self.gallery_ is not None:
+            scores = self.gallery_.scores(self._embed(inputs) - self.centre_)
+        elif isinstance(model[-1], NearestFace):
+            scores = model[-1].scores(self._embed(inputs))
+        elif hasattr(model, "decision_function"):
+            scores = model.decision_function(inputs)
+            scores = np.column_stack([-scores, scores]) if scores.ndim == 1 else scores
+        elif hasattr(model, "predict_proba"):
+            scores = model.predict_proba(inputs)
+        else:
+            scores = np.asarray(model.predict(inputs))[:, None] == np.arange(len(self.classes_))
+        if scores.shape != (len(X), len(self.classes_)):
+            raise InputError(f"Its scores have shape {scores.shape}, for {len(self.classes_)} people.")
+        if np.isnan(scores).any():
+            raise InputError("Some of its scores are NaN.")
+        return scores.astype(float)
+
+    def predict(self, X: Images) -> np.ndarray:
+        """The person with the highest score, for each image. A stranger is named too."""
+        best = self.scores(X).argmax(1)
+        return self.classes_[best]
+
+    def _pipeline(self) -> Pipeline:
+        model = clone(self.estimator)
+        steps = list(model.steps) if isinstance(model, Pipeline) else [("model", model)]
+        if not hasattr(model, "predict"):
+            similarity = getattr(type(steps[-1][1]), "similarity", None)
+            steps.append(("nearest face", NearestFace(similarity) if similarity else NearestFace()))
+        pipeline = Pipeline(steps)
+        unseeded = [key for key, value in pipeline.get_params().items() if "__random_state" in key and value is None]
+        return pipeline.set_params(**dict.fromkeys(unseeded, self.random_state))
+
+    def _choose(self, pipeline: Pipeline, inputs: Any, people: np.ndarray) -> dict[str, Any]:
+        grid, inputs = self.grid or {}, np.asarray(inputs)
+        copies = np.unique([row.tobytes() for row in inputs], return_inverse=True)[1]
+        try:
+            inner = folds(FaceSet(inputs, people, None, copies), INNER_FOLDS, self.random_state)
+        except InputError:  # no two people have two photographs
+            return {name: values[0] for name, values in grid.items()}
+        return best_settings(clone(pipeline).set_params(**self.while_choosing or {}), grid, inputs, people, inner)
+
+    def _inputs(self, images: Images) -> Any:
+        if self.size_ is None:
+            return list(images)
+        return np.stack([resize(to_grey(image), self.size_).ravel() for image in images]) / 255
+
+    def _embed(self, inputs: Any) -> np.ndarray:
+        *steps, (_, last) = self.pipeline_.steps
+        features = Pipeline(steps).transform(inputs) if steps else inputs
+        encode = getattr(last, "encode", None) or getattr(last, "transform", None)
+        return np.asarray(encode(features) if encode else features)
+
+
+def _checked(X: Any) -> Images:
+    def is_image(x: Any) -> bool:
+        return isinstance(x, np.ndarray) and x.dtype == np.uint8 and x.shape[2:] in ((), (3,)) and x.ndim > 1
+
+    listed = isinstance(X, list | tuple | np.ndarray) and len(X) and all(map(is_image, X))
+    if not listed or X[0].shape[1:] == (3,):  # the rows of one colour image
+        raise InputError(
+            "Give a list or an array of uint8 images, each (h, w) or (h, w, 3), such as a FaceSet's `images`. "
+            "Put a lone image in a list."
+        )
+    return X
+
+
+def _people(X: Images, y: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
+    labels = np.asarray(y)
+    if labels.shape != (len(_checked(X)),):
+        raise InputError(f"There are {len(X)} images, but the labels have shape {labels.shape}.")
+    return np.unique(labels, return_inverse=True)

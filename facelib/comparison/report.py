@@ -1,0 +1,65 @@
+"""Executing the comparison's notebook on anyone's faces, and exporting it as one HTML file."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import pandas as pd
+
+from facelib.comparison.own import stored
+from facelib.datasets import dataset_name, title
+from facelib.errors import InputError
+from facelib.files import write
+from facelib.study.tables import from_csv
+
+TEMPLATE = Path(__file__).with_name("report.html.j2")
+
+
+def compare(
+    source: str | Path,
+    output_dir: str | Path = "runs/comparison",
+    *,
+    estimators: Mapping[str, Any] | Sequence[str] = (),
+    **parameters: Any,
+) -> pd.DataFrame:
+    """Run every method on a set of faces, and write ``report.html`` and the tables behind it to ``output_dir``.
+
+    Args:
+        source: whatever ``load`` takes.
+        output_dir: a folder outside ``source``.
+        estimators: your own scikit-learn classifiers or transformers by name, or a list of ``FILE.py:NAME``.
+        parameters: the notebook's, such as ``align``, ``repeats`` and ``methods``.
+
+    Returns:
+        The table ``comparison.csv``. A method that could not run has NaN for numbers, and the cause in ``error``.
+    """
+    from facelib.publish import notebooks  # here, since the workers import this package and need no papermill
+
+    out = Path(output_dir).expanduser()
+    if isinstance(source, Path):  # a path, even if it is spelt like a name in the catalogue
+        source = str(source.expanduser().absolute())
+    if (folder := Path(source).expanduser()).is_dir() and out.resolve().is_relative_to(folder.resolve()):
+        raise InputError(f"The output folder {out} is inside {source}, where its figures would pass for faces.")
+    with TemporaryDirectory(prefix="facelib-") as scratch:
+        specs = [stored(estimators, Path(scratch))] if isinstance(estimators, Mapping) and estimators else estimators
+        parameters |= {"datasets": [source], "estimators": specs or None}
+        plain = {name: list(value) if isinstance(value, tuple) else value for name, value in parameters.items()}
+        try:
+            executed = notebooks.execute("comparison", notebooks.read("comparison"), out, **plain)
+        except notebooks.NotebookError as error:
+            raise InputError(error.cause) from None
+    write(out / "report.html", html(executed, f"Face recognition on {title(dataset_name(source))}"))
+    return from_csv((out / "comparison.csv").read_text("utf-8"), ["method", "dataset", "error"])
+
+
+def html(executed: Any, heading: str) -> str:
+    """The notebook's text and results, with no code, no script, and nothing to fetch."""
+    from nbconvert import HTMLExporter
+    from nbformat import NotebookNode
+
+    exporter = HTMLExporter(
+        template_name="basic", raw_template=TEMPLATE.read_text("utf-8"), exclude_input=True, exclude_anchor_links=True
+    )
+    cells = [cell for cell in executed.cells if "book-only" not in cell.metadata.get("tags", ())]
+    return exporter.from_notebook_node(NotebookNode(executed | {"cells": cells}), {"heading": heading})[0]
