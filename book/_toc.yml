@@ -4,8 +4,10 @@ parts:
   - caption: Results
     chapters:
       - file: scoreboard
+      - file: exhibits
       - file: judging
-  - caption: The papers
+      - file: limits
+  - caption: Chapters
     chapters: [] # `facelib book` lists the notebooks here
   - caption: Guides
     chapters:
@@ -13,9 +15,12 @@ parts:
       - file: data
       - file: alignment
       - file: training
+      - file: record
       - file: adding-a-paper
   - caption: Reference
     chapters:
+      - file: parameters
       - file: api
+      - file: runs
       - file: speed
       - file: bibliography

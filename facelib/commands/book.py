@@ -7,9 +7,10 @@ from pathlib import Path
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--profile",
-        choices=["smoke", "quick", "full"],
+        choices=["recorded", "smoke", "quick", "full"],
         default="quick",
-        help="of the live run under each chapter (default: quick); full computes the chapters themselves",
+        help="of the live run under each chapter (default: quick); recorded runs none, and draws the book from the "
+        "record alone; full computes the chapters themselves",
     )
     parser.add_argument("--only", nargs="+", default=[], metavar="NAME", help="build just these chapters")
 

@@ -4,25 +4,35 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from pathlib import Path
 
 import nbformat
 import yaml
 from filelock import FileLock
+from joblib import cpu_count
+from nbformat import NotebookNode
 
 from facelib.errors import InputError
 from facelib.files import ROOT, write
-from facelib.publish import notebooks, pages
+from facelib.publish import chapters as pages
+from facelib.publish import findings, notebooks, reference
+from facelib.publish.results import Chapter, Run
 from facelib.study.record import Record
+
+RECORDED = "recorded"
+#: A notebook, and the profile to run it at, or RECORDED.
+Job = tuple[str, str]
 
 
 def build(folder: Path, profile: str = "quick", only: Sequence[str] = ()) -> Path:
     """Build into ``folder/_build``, and give the front page's path.
 
-    Each chapter is drawn from its record, with a live run at ``profile`` under it. At ``full``, or without a
-    record, the live run is the chapter.
+    Each chapter is drawn from its record, with a live run at ``profile`` under it, or with none at "recorded".
+    At "full" the live run is the chapter, as it is for a chapter in ``only`` that has no record yet.
     """
-    names = [notebooks.source(name).stem for name in only] or notebooks.chapters()
+    names = list(dict.fromkeys(notebooks.source(name).stem for name in only)) or notebooks.chapters()
+    plan = {name: _runs(name, profile, preview=bool(only)) for name in names}
     out = folder.resolve() / "_build"
     source, html = out / "source", out / "html"
     out.mkdir(parents=True, exist_ok=True)
@@ -30,37 +40,62 @@ def build(folder: Path, profile: str = "quick", only: Sequence[str] = ()) -> Pat
         for stale in source, html:  # so that no page of an earlier build passes as new
             shutil.rmtree(stale, ignore_errors=True)
         shutil.copytree(ROOT / "book", source)
-        chapters = [_chapter(name, profile, source, out / "runs") for name in names]
-        write(source / "scoreboard.md", pages.scoreboard(chapters))
-        write(source / "_generated" / "verdicts.md", pages.verdicts(chapters))
-        write(source / "_generated" / "datasets.md", pages.datasets())
+        executed = _execute([(name, run) for name, runs in plan.items() for run in runs], out / "runs")
+        chapters = []
+        for name, runs in plan.items():
+            main, *live = (executed[name, run] for run in runs)
+            chapters.append(Chapter(name, pages.heading(main), *(Run(out / "runs" / name / run) for run in runs)))
+            if runs[0] == RECORDED:
+                chapters[-1].require_complete()
+            write(source / "_generated" / f"{name}.ipynb", notebooks.source(name).read_bytes())
+            write(source / "chapters" / f"{name}.ipynb", nbformat.writes(pages.chapter(name, main)))
+            for notebook in live:
+                write(source / "reruns" / f"{name}.ipynb", nbformat.writes(pages.rerun(name, notebook)))
+        for page in findings.front, findings.scoreboard, findings.index, reference.parameters, reference.runs:
+            write(source / "_generated" / f"{page.__name__}.md", page(chapters))
+        write(source / "_generated" / "datasets.md", reference.datasets())
         _configure(source, chapters)
-        print("Building the pages", flush=True)
-        jupyter_book = [sys.executable, "-c", "from jupyter_book.cli.main import main; main()"]
-        options = ["--path-output", str(out.parent), "--all", "--warningiserror", "--keep-going", "--quiet"]
-        result = subprocess.run([*jupyter_book, "build", str(source), *options], stdout=subprocess.DEVNULL)
-        if result.returncode:
-            shutil.rmtree(html, ignore_errors=True)
-            raise InputError("Jupyter Book failed, for the reasons above. A warning counts as a failure.")
+        _render(source, html)
     return html / "index.html"
 
 
-def _chapter(name: str, profile: str, source: Path, runs: Path) -> pages.Chapter:
-    recorded = profile != "full" and Record(name).exists
-    print(f"{name}: a live {profile} run", flush=True)
-    folders = [runs / name / profile]
-    main = live = notebooks.execute(name, notebooks.read(name), folders[0], profile=profile)
-    if recorded:
-        print(f"{name}: drawing the chapter from its record", flush=True)
-        folders.insert(0, runs / name / "recorded")
-        main = notebooks.execute(name, notebooks.read(name), folders[0], recorded=True)
-        write(source / "reruns" / f"{name}.ipynb", nbformat.writes(pages.rerun(name, live)))
-    write(source / "_generated" / f"{name}.ipynb", notebooks.source(name).read_bytes())
-    write(source / "chapters" / f"{name}.ipynb", nbformat.writes(pages.chapter(name, main)))
-    return pages.Chapter(name, pages.heading(main), *folders)
+def _runs(name: str, profile: str, preview: bool) -> list[str]:
+    """The run that is the chapter, and then any under it."""
+    if profile == "full" or (preview and profile != RECORDED and not Record(name).exists):
+        return [profile]
+    if not Record(name).exists:
+        raise InputError(
+            f"There is no record of {name}. Write it with `facelib record {name}`, "
+            f"or see the chapter without one by `facelib book --only {name}`."
+        )
+    return list(dict.fromkeys([RECORDED, profile]))
 
 
-def _configure(source: Path, chapters: Sequence[pages.Chapter]) -> None:
+def _execute(jobs: Sequence[Job], runs: Path) -> dict[Job, NotebookNode]:
+    """Run notebooks side by side, the live ones first, and share the cores out. Full runs take turns with them all."""
+    live = [job for job in jobs if job[1] != RECORDED]
+    at_once = 1 if any(run == "full" for _, run in jobs) else min(cpu_count(), len(jobs))
+    workers = cpu_count() // max(1, min(at_once, len(live)))
+
+    def execute(name: str, run: str) -> NotebookNode:
+        print(
+            f"{name}: {'drawing the chapter from its record' if run == RECORDED else f'a live {run} run'}", flush=True
+        )
+        how = {"recorded": True} if run == RECORDED else {"profile": run, "n_jobs": 1 if run == "smoke" else workers}
+        return notebooks.execute(name, notebooks.read(name), runs / name / run, **how)
+
+    if at_once == 1:
+        return {job: execute(*job) for job in jobs}
+    pool = ThreadPoolExecutor(at_once)
+    with notebooks.side_by_side():
+        try:
+            futures = {pool.submit(execute, *job): job for job in dict.fromkeys([*live, *jobs])}
+            return {futures[future]: future.result() for future in as_completed(futures)}
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+
+def _configure(source: Path, chapters: Sequence[Chapter]) -> None:
     """Fill in the table of contents' empty part, and the list of bibliographies."""
     toc, config = (yaml.safe_load((source / name).read_bytes()) for name in ("_toc.yml", "_config.yml"))
     papers = next(part for part in toc["parts"] if not part["chapters"])
@@ -70,3 +105,12 @@ def _configure(source: Path, chapters: Sequence[pages.Chapter]) -> None:
     config["bibtex_bibfiles"] = sorted(f"references/{path.name}" for path in (source / "references").glob("*.bib"))
     write(source / "_toc.yml", yaml.safe_dump(toc))
     write(source / "_config.yml", yaml.safe_dump(config))
+
+
+def _render(source: Path, html: Path) -> None:
+    print("Building the pages", flush=True)
+    jupyter_book = [sys.executable, "-c", "from jupyter_book.cli.main import main; main()"]
+    options = ["--path-output", str(html.parents[1]), "--all", "--warningiserror", "--keep-going", "--quiet"]
+    if subprocess.run([*jupyter_book, "build", str(source), *options], stdout=subprocess.DEVNULL).returncode:
+        shutil.rmtree(html, ignore_errors=True)
+        raise InputError("Jupyter Book failed, for the reasons above. A warning counts as a failure.")

@@ -1,6 +1,9 @@
 """Finding the chapters' notebooks, and running them through papermill."""
 
 import logging
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -40,6 +43,19 @@ def read(name: str) -> NotebookNode:
 
 def tags(cell: NotebookNode) -> set[str]:
     return set(cell.metadata.get("tags", ()))
+
+
+@contextmanager
+def side_by_side() -> Iterator[None]:
+    """Kernels that start in this block keep to one thread, and draw no progress bar over each other's."""
+    wanted = dict.fromkeys(["TQDM_DISABLE", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
+    added = {name: value for name, value in wanted.items() if name not in os.environ}
+    os.environ.update(added)
+    try:
+        yield
+    finally:
+        for name in added:
+            del os.environ[name]
 
 
 def execute(name: str, notebook: NotebookNode, output_dir: Path, **parameters: Any) -> NotebookNode:

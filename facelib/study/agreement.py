@@ -1,4 +1,4 @@
-"""Whether recomputed trials agree with recorded ones. The book's page "Checking the record" gives the tolerance."""
+"""Whether recomputed trials agree with recorded ones. The book's page "The record" gives the tolerance."""
 
 import re
 from collections.abc import Iterator

@@ -1,5 +1,6 @@
 """A claim's rows: one for each check, one for each dataset, and one overall."""
 
+import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, fields, replace
 
@@ -48,10 +49,19 @@ class Claim:
     def __str__(self) -> str:
         return worded(self.overall.verdict, self.overall.setting)
 
+    @property
+    def stated(self) -> str:
+        """The paper's value for the deciding comparison, or else for another, which is then named."""
+        row = next((row for row in (self.overall, *self.checks) if not np.isnan(row.reported)), None)
+        if row is None:
+            return ""
+        value = show(row.reported, row.unit, digits=2)  # type: ignore[arg-type]
+        return re.sub(r"\.00\b|(?<=\.\d)0\b", "", value) + ("" if row is self.overall else f" ({row.comparison})")
+
 
 def tidy(claims: Iterable[Claim]) -> pd.DataFrame:
     """The table claims.csv: a row for each claim and dataset, and one for each claim overall."""
-    about = "section", "origin", "evidence"
+    about = "section", "origin", "evidence", "stated"
     rows = [
         asdict(row) | {"id": claim.id, "claim": claim.text} | {name: getattr(claim, name) for name in about}
         for claim in claims
@@ -83,9 +93,12 @@ def judge(
     ]
 
     by_dataset = []
+    # The paper's value stands even where there is nothing of ours to set beside it.
+    values = {(row.reported, row.unit) for row in rows if not np.isnan(row.reported)}
+    reported, unit = values.pop() if len(values) == 1 else (np.nan, "")
     for name in dict.fromkeys([*papers, *checks]):
         why = "the run's settings do not cover it" if name in checks else "the data is not in this run"
-        untested = Row(name, "not tested", settings.get(name, "paper"), note=why)
+        untested = Row(name, "not tested", settings.get(name, "paper"), reported=reported, unit=unit, note=why)
         by_dataset.append(_deciding([row for row in rows if row.dataset == name] or [untested]))
     by_dataset = [_reread(row, readings or {}) for row in by_dataset]
 

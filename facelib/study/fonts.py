@@ -1,4 +1,4 @@
-"""Labels in any script. Matplotlib's own font has no Chinese, Japanese or Korean, and draws a box for each character."""
+"""Labels in any script. Matplotlib's own font has no Chinese, Japanese or Korean, and would draw boxes."""
 
 from functools import cache
 

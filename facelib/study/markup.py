@@ -38,15 +38,25 @@ def frame(table: pd.DataFrame) -> str:
 
 
 def grid(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    """A table of cells that are HTML already."""
-    head = "".join(f"<th>{escape(name)}</th>" for name in header)
-    body = "".join(f"<tr>{''.join(f'<td>{cell}</td>' for cell in row)}</tr>" for row in rows)
+    """A table of cells that are HTML already. On a phone each row stands alone, so each cell has its label."""
+    head, body = "".join(f"<th>{escape(name)}</th>" for name in header), ""
+    for row in rows:
+        cells = (
+            f'<td data-label="{escape(name)}"><div>{cell}</div></td>' for name, cell in zip(header, row, strict=True)
+        )
+        body += f"<tr>{''.join(cells)}</tr>"
     table = f'<table class="claims"><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>'
     return f'<div class="scroll">{table}</div>'
 
 
-def badge(verdict: str, setting: str) -> str:
-    return f'<span class="verdict {verdict.replace(" ", "-")} {setting}">{worded(verdict, setting)}</span>'
+def verdict_class(verdict: str, setting: str) -> str:
+    return f"verdict {verdict.replace(' ', '-')} {setting}"
+
+
+def badge(verdict: str, setting: str, brief: bool = False) -> str:
+    """``brief`` leaves out "(stand-in)", where the setting is given beside it."""
+    text = worded(verdict, setting).removesuffix(" (stand-in)" if brief else "")
+    return f'<span class="{verdict_class(verdict, setting)}">{text}</span>'
 
 
 def small(text: str) -> str:

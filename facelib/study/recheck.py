@@ -27,7 +27,7 @@ class Finding:
 
 @dataclass(frozen=True)
 class Sample:
-    """The first ``trials`` trials on each dataset, of the experiments ``only`` whose trials take at most ``seconds``."""
+    """The first ``trials`` on each dataset, of those experiments in ``only`` whose trials take at most ``seconds``."""
 
     trials: int = 1
     seconds: float | None = None

@@ -1,0 +1,93 @@
+"""The look-up tables that the build writes: parameters, versions and run times, and datasets."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from papermill import inspect_notebook
+
+from facelib.datasets import CATALOGUE, title
+from facelib.publish.notebooks import source
+from facelib.publish.results import Chapter, Run
+from facelib.study.parameters import Parameters
+from facelib.study.record import made
+from facelib.study.tables import listed
+
+
+def parameters(chapters: Sequence[Chapter]) -> str:
+    """Each notebook's own, from its parameters cell, with the values that the profiles give."""
+    parts = []
+    for chapter in chapters:
+        profiles, rows = chapter.shown.facts["profiles"], []
+        for name, about in inspect_notebook(source(chapter.name)).items():
+            if name not in Parameters.model_fields:
+                default = "–" if about["default"] == "None" else f"`{about['default']}`"
+                if name in profiles:
+                    default = "<br>".join(f"{profile} `{value}`" for profile, value in profiles[name].items())
+                rows.append([f"`{name}`", about["help"].removesuffix("; by profile"), default])
+        download = f"{{download}}`{chapter.name}.ipynb <_generated/{chapter.name}.ipynb>`"
+        parts += [
+            f"(parameters-{chapter.name})=\n## {chapter.title}",
+            f"[The chapter](chapters/{chapter.name}.ipynb), and its notebook {download}.",
+            _table(["Name", "Meaning", "Default"], rows),
+        ]
+    return "\n\n".join(parts) + "\n"
+
+
+def runs(chapters: Sequence[Chapter]) -> str:
+    """When, where and with what the chapters' trials were computed, and what this build took."""
+    shown = [[_link(chapter), *_trials(chapter.shown)] for chapter in chapters]
+    everything = [(chapter, run) for chapter in chapters for run in (chapter.shown, chapter.rerun) if run]
+    built = [[_link(chapter), _kind(run), f"{run.facts['seconds']:,.0f} s"] for chapter, run in everything]
+    then = [facts for chapter in chapters for facts in chapter.shown.facts["experiments"].values()]
+    now = chapters[0].shown.facts
+    versions = [
+        [name, listed(sorted({facts["versions"].get(name, "–") for facts in then})), version]
+        for name, version in now["versions"].items()
+    ]
+    parts = [
+        "## The chapters' trials",
+        f"They ran on: {'; '.join(sorted({facts['hardware'] for facts in then}))}. "
+        "The time is the sum over all trials, each on one thread, so it divides among cores.",
+        _table(["Chapter", "Run", "Made on", "With", "CPU time"], shown),
+        "## This build",
+        f"It ran on {now['date'][:10]}, on: {now['hardware']}. "
+        "The times are by the clock, with notebooks running side by side, and leave out their imports.",
+        _table(["Chapter", "Run", "Time"], built),
+        "## Versions",
+        _table(["", "The chapters' trials", "This build"], versions),
+    ]
+    return "\n\n".join(parts) + "\n"
+
+
+def datasets() -> str:
+    """The catalogue."""
+    rows = [
+        [f"`{entry.name}`", entry.title, f"{entry.images:,}" if entry.images else "–", entry.terms]
+        for entry in CATALOGUE.values()
+    ]
+    return _table(["Name", "Set", "Images", "Terms"], rows) + "\n"
+
+
+def _trials(run: Run) -> list[str]:
+    seconds = sum(facts["cpu_seconds"] for facts in run.facts["experiments"].values())
+    time = f"{seconds / 60:,.0f} min" if seconds >= 120 else f"{seconds:.0f} s"
+    return [_profile(run), *made(run.facts["experiments"]), time]
+
+
+def _profile(run: Run) -> str:
+    return f"`{run.facts['parameters']['profile']}` on {listed(map(title, run.facts['datasets']))}"
+
+
+def _kind(run: Run) -> str:
+    return "drawn from the record" if run.facts["source"] == "recorded" else _profile(run)
+
+
+def _link(chapter: Chapter) -> str:
+    return f"[`{chapter.name}`](chapters/{chapter.name}.ipynb)"
+
+
+def _table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
+    lines = (
+        " | ".join(str(cell).replace("|", r"\|") for cell in row) for row in (header, ["---"] * len(header), *rows)
+    )
+    return "\n".join(f"| {line} |" for line in lines)

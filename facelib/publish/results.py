@@ -1,0 +1,74 @@
+"""A chapter's results, as its output folders hold them, and what its paper requires of them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import yaml
+
+from facelib.errors import InputError
+from facelib.files import ROOT
+from facelib.study.record import read_run
+from facelib.study.tables import from_csv, listed
+
+
+def papers() -> dict[str, dict[str, Any]]:
+    """For each chapter that replicates a paper: that paper's tables, figures and claims."""
+    return yaml.safe_load((ROOT / "book" / "_papers.yml").read_bytes())
+
+
+@dataclass(frozen=True)
+class Run:
+    """An output folder."""
+
+    folder: Path
+
+    @cached_property
+    def facts(self) -> dict[str, Any]:
+        return read_run(self.folder / "run.json")
+
+    @cached_property
+    def claims(self) -> pd.DataFrame:
+        """Each claim's overall row, by its id."""
+        texts = ["id", "dataset", "claim", "comparison", "needs", "ours", "note", "decided_on", "evidence", "stated"]
+        claims = from_csv((self.folder / "claims.csv").read_text("utf-8"), texts)
+        return claims[claims.dataset == "overall"].set_index("id")
+
+    @property
+    def exhibits(self) -> list[str]:
+        """The names of its tables and figures, which are their anchors in its page."""
+        return [file[:-4] for file in self.facts["files"] if file.endswith((".png", ".tex")) and "/" not in file]
+
+
+@dataclass(frozen=True)
+class Chapter:
+    """The run that a chapter shows, and the live run under it, if there is one."""
+
+    name: str
+    title: str
+    shown: Run
+    rerun: Run | None = None
+
+    @property
+    def paper(self) -> dict[str, Any]:
+        return papers().get(self.name, {})
+
+    def link(self, anchor: str) -> str:
+        """An address in the chapter, from a page at the top of the book."""
+        return f"chapters/{self.name}.html#{anchor}"
+
+    def evidence(self, claim: str) -> str:
+        """A run on other data may lack a claim's table or figure. Its box is always there."""
+        name = self.shown.claims.evidence[claim]
+        return self.link(name if name in self.shown.exhibits else claim)
+
+    def require_complete(self) -> None:
+        """Fail unless it has each of the paper's tables, figures and claims, and each claim's evidence."""
+        claims = self.shown.claims
+        wanted = [*self.paper.get("items", ()), *self.paper.get("claims", ()), *claims.evidence]
+        if missing := [name for name in dict.fromkeys(wanted) if name not in (*self.shown.exhibits, *claims.index)]:
+            raise InputError(
+                f"The chapter {self.name} lacks {listed(missing)}, which book/_papers.yml or a claim names."
+            )
