@@ -2,16 +2,25 @@ PYTHON ?= python3
 PROFILE ?= quick
 VENV ?= .venv
 BIN := $(VENV)/bin
+WHEEL := _build/wheel
 
-.PHONY: book test lint bench install
+.PHONY: book test smoke lint bench install
 
 book: install
 	$(BIN)/facelib book --profile $(PROFILE)
 
-# The book's build runs every notebook, at smoke and from its record.
 test: lint
 	$(BIN)/pytest --numprocesses auto
-	$(BIN)/facelib book --profile smoke
+	$(BIN)/facelib record --check --data orl --seconds 8
+	$(MAKE) smoke
+
+# The book's build runs every notebook, at smoke and from its record. It is made from a wheel, in another folder.
+smoke: install
+	rm -rf $(WHEEL)
+	$(BIN)/pip wheel --quiet --no-deps --wheel-dir $(WHEEL) .
+	$(BIN)/pip install --quiet --no-deps --target $(WHEEL)/site $(WHEEL)/*.whl
+	cd $(WHEEL) && PYTHONPATH="$$PWD/site" site/bin/facelib book --profile smoke
+	FACELIB_BOOK=$(WHEEL)/_build/html $(BIN)/pytest tests/wheel tests/browser
 
 lint: install
 	$(BIN)/ruff check

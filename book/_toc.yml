@@ -15,6 +15,7 @@ parts:
       - file: data
       - file: alignment
       - file: training
+      - file: cluster
       - file: record
       - file: adding-a-paper
   - caption: Reference
