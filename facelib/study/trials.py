@@ -3,8 +3,9 @@
 import json
 import sys
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+from functools import partial
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -13,10 +14,10 @@ import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed, parallel_config
 from threadpoolctl import threadpool_limits
-from tqdm import tqdm
 
-from facelib.errors import InputError
 from facelib.files import write
+from facelib.progress import progress
+from facelib.study.cluster import Jobs, spread
 from facelib.study.fingerprints import fingerprint, source_fingerprint
 from facelib.study.provenance import versions
 
@@ -53,24 +54,15 @@ def run_trials(
         key = fingerprint(repr((code, dataset, hashes[dataset], seed, repeat, fingerprint(point))))
         jobs.append((cache / f"{key[:32]}.json", dataset, repeat, point))
 
-    waiting = [job for job in jobs if not job[0].exists()]
-    if waiting:
-        calls = (
-            delayed(_call)(path.name, trial, data[dataset], trial_seed(seed, repeat), point)
-            for path, dataset, repeat, point in waiting
-        )
-        # A kernel's own stderr stays in the notebook; the process's reaches the terminal too.
-        bar = tqdm(
-            desc=name,
-            total=len(jobs),
-            initial=len(jobs) - len(waiting),
-            unit="trial",
-            file=sys.__stderr__,
-            mininterval=1,
-            smoothing=0,
-        )
-        with _workers(n_jobs, scheduler), bar:
-            for file, result in Parallel(return_as="generator_unordered", batch_size=1)(calls):
+    if waiting := [
+        (dataset, (path.name, trial_seed(seed, repeat), point))
+        for path, dataset, repeat, point in jobs
+        if not path.exists()
+    ]:
+        call = partial(_call, trial)
+        results = _here(n_jobs, call, data, waiting) if scheduler is None else spread(scheduler, call, data, waiting)
+        with closing(results), progress(name, len(jobs), "trial", initial=len(jobs) - len(waiting), delay=0) as bar:
+            for file, result in results:
                 write(cache / file, result)
                 bar.update()
 
@@ -82,7 +74,13 @@ def run_trials(
     return pd.DataFrame(rows), seconds
 
 
-def _call(file: str, trial: Trial, faces: Any, seed: int, point: dict[str, Any]) -> tuple[str, str]:
+def _here(n_jobs: int, call: Callable[..., Any], data: Mapping[str, Any], jobs: Jobs) -> Generator[Any]:
+    with parallel_config("loky", n_jobs=n_jobs, inner_max_num_threads=1):
+        calls = (delayed(call)(data[name], *arguments) for name, arguments in jobs)
+        yield from Parallel(return_as="generator_unordered", batch_size=1)(calls)
+
+
+def _call(trial: Trial, faces: Any, file: str, seed: int, point: dict[str, Any]) -> tuple[str, str]:
     start = time.process_time()
     with _one_torch_thread(), threadpool_limits(1):
         rows = trial(faces, seed, **point)
@@ -108,23 +106,3 @@ def _one_torch_thread() -> Iterator[None]:
         yield
     finally:
         torch.set_num_threads(threads)
-
-
-@contextmanager
-def _workers(n_jobs: int, scheduler: str | None) -> Iterator[None]:
-    if scheduler is None:
-        with parallel_config("loky", n_jobs=n_jobs, inner_max_num_threads=1):
-            yield
-        return
-    try:
-        from distributed import Client
-
-        client = Client(scheduler, timeout=10)
-    except ImportError:
-        raise InputError("The parameter 'scheduler' needs Dask: install facelib's `cluster` extra.") from None
-    except (OSError, ValueError) as error:
-        raise InputError(f"The parameter 'scheduler' names no running Dask scheduler: {error}") from None
-    with client, parallel_config("dask", n_jobs=-1):
-        if set(client.run(source_fingerprint).values()) - {source_fingerprint()}:
-            raise InputError(f"A worker of {scheduler} has another version of facelib. Install this one on each.")
-        yield

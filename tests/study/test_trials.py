@@ -1,12 +1,12 @@
+import json
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from distributed import LocalCluster
 from pandas.testing import assert_frame_equal
 
-from facelib.errors import InputError
 from facelib.study import trials
 from facelib.study.fingerprints import fingerprint
 from facelib.study.trials import run_trials
@@ -33,13 +33,6 @@ def test_a_tidy_table_whatever_the_workers(tmp_path):
     assert table.value.nunique() == 12
     assert_frame_equal(run(tmp_path / "two", n_jobs=2), table, check_exact=True)
     assert not set(run(tmp_path / "one", seed=1).value) & set(table.value)
-    with LocalCluster(n_workers=1, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0") as cluster:
-        assert_frame_equal(run(tmp_path / "dask", scheduler=cluster.scheduler_address), table, check_exact=True)
-
-
-def test_a_scheduler_that_is_no_address_is_named(tmp_path):
-    with pytest.raises(InputError, match="'scheduler'"):
-        run(tmp_path, scheduler="nonsense://127.0.0.1:1")
 
 
 def test_a_trial_is_reused_only_while_nothing_has_changed(tmp_path, monkeypatch):
@@ -91,3 +84,22 @@ print(run_trials("test", trial, {"a": 0}, 4, {}, seed=0, cache=pathlib.Path("cac
     assert (tmp_path / "calls").read_text() == "....."
     assert resumed.stdout.strip() == str([np.random.default_rng(trials.trial_seed(0, i)).random() for i in range(4)])
     assert "4/4" in resumed.stderr
+
+
+def test_two_runs_at_once_share_a_cache_and_spoil_no_file(tmp_path):
+    script = """
+import os, pathlib, time, numpy as np
+from facelib.study.trials import run_trials
+def trial(faces, seed):
+    pathlib.Path(f"started-{os.getpid()}").touch()
+    while len(list(pathlib.Path().glob("started-*"))) < 2:  # so that the runs overlap
+        time.sleep(0.01)
+    return [{"value": value} for value in np.random.default_rng(seed).random(500)]
+print(run_trials("test", trial, {"a": 0}, 30, {}, seed=0, cache=pathlib.Path("cache"))[0].value.tolist())
+"""
+    command = [sys.executable, "-c", script]
+    with ThreadPoolExecutor(2) as pool:
+        runs = list(pool.map(lambda _: subprocess.run(command, cwd=tmp_path, capture_output=True, timeout=120), "12"))
+    expected = np.concatenate([np.random.default_rng(trials.trial_seed(0, i)).random(500) for i in range(30)])
+    assert [json.loads(run.stdout) for run in runs] == [expected.tolist()] * 2
+    assert len(list((tmp_path / "cache").iterdir())) == 30
