@@ -2,6 +2,7 @@
 
 Crops keep their paths and names. Of several faces the large and central one is taken: the greatest width,
 less the distance from the image's centre. OUT/alignment.csv says what became of every image.
+Run the same command again to resume a stopped run.
 """
 
 import sys
@@ -28,7 +29,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    from facelib.datasets.align_folder import align_folder
+    from facelib.datasets.align_folder import JOURNAL, align_folder
     from facelib.deep.mtcnn import MTCNN
 
     if not 1 <= arguments.size <= 4096:
@@ -36,17 +37,15 @@ def run(arguments: Namespace) -> int:
     if arguments.jobs == 0:
         raise InputError("--jobs must not be 0.")
     detect = MTCNN(arguments.weights, arguments.min_face)
-    report, outcomes = arguments.out / "alignment.csv", []
-    try:
-        for outcome in align_folder(arguments.folder, arguments.out, detect, arguments.size, arguments.jobs):
-            outcomes.append(outcome)
-    finally:
-        if outcomes:
-            write(report, _csv(outcomes).encode(errors="backslashreplace"))
+    folder, out = arguments.folder.expanduser(), arguments.out.expanduser()
+    detector = [arguments.weights and str(arguments.weights.resolve()), arguments.min_face]
+    outcomes = align_folder(folder, out, detect, arguments.size, arguments.jobs, detector)
+    write(report := out / "alignment.csv", _csv(outcomes).encode(errors="backslashreplace"))
+    (out / JOURNAL).unlink(missing_ok=True)
 
     missed = [outcome for outcome in outcomes if outcome.face is None]
     for outcome in missed[:SHOWN]:
-        print(outcome.error or f"No face in {arguments.folder / outcome.file}.", file=sys.stderr)
+        print(outcome.error or f"No face in {folder / outcome.file}.", file=sys.stderr)
     unreadable = sum(bool(outcome.error) for outcome in missed)
     print(
         f"Aligned {len(outcomes) - len(missed):,} of {len(outcomes):,} images. "

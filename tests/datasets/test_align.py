@@ -11,6 +11,7 @@ from PIL import Image
 from facelib.cli import main
 from facelib.datasets import listing, load, read_image
 from facelib.datasets.align import TEMPLATE, Face, align, main_face, similarity
+from facelib.datasets.align_folder import JOURNAL
 from facelib.datasets.detection import NoFaceWarning
 from facelib.deep.mtcnn import MTCNN
 from facelib.errors import InputError
@@ -94,7 +95,7 @@ def report(out):
     return {row["file"]: row for row in csv.DictReader((out / "alignment.csv").read_text("utf-8").splitlines())}
 
 
-def test_the_command_writes_a_dataset_of_aligned_faces(photos, tmp_path, capsys):
+def test_the_command_writes_a_dataset_of_aligned_faces(photos, tmp_path, capfd):
     before, out = contents(photos), tmp_path / "out"
     assert main(["align", str(photos), str(out)]) == 0
     assert contents(photos) == before
@@ -107,7 +108,7 @@ def test_the_command_writes_a_dataset_of_aligned_faces(photos, tmp_path, capsys)
         assert again[:, :2] == pytest.approx(np.eye(2), abs=0.08)
         assert again @ (56, 72, 1) == pytest.approx((56, 72), abs=2)
     assert "'=1+1/a.JPG" in report(out)
-    printed = capsys.readouterr()
+    printed = capfd.readouterr()
     assert "Aligned 4 of 4" in printed.out and "4/4" in printed.err
 
 
@@ -178,3 +179,26 @@ def test_loading_aligned_gives_the_commands_faces_and_names_images_without_one(p
     np.savez(tmp_path / "walls.npz", images=np.zeros((2, 40, 40), np.uint8), labels=[1, 2])
     with pytest.raises(InputError, match="No face was found in any image"):
         load(tmp_path / "walls.npz", align=True)
+
+
+def test_a_stopped_run_resumes_to_the_same_files(photos, tmp_path, monkeypatch, capsys):
+    Image.new("L", (99, 99)).save(photos / "0 wall.png")
+    command, searched, detect = ["align", str(photos), str(tmp_path / "out")], [], MTCNN.__call__
+
+    def stop_at_the_fourth(self, pixels):
+        searched.append(pixels)
+        if len(searched) == 4:
+            raise KeyboardInterrupt
+        return detect(self, pixels)
+
+    monkeypatch.setattr(MTCNN, "__call__", stop_at_the_fourth)
+    assert main(command) == 130
+    assert main([*command, "--size", "64"]) == 1
+    assert "other photographs or options" in capsys.readouterr().err
+    with (tmp_path / "out" / JOURNAL).open("a") as journal:
+        journal.write('["cut sh')
+    Image.open(photos / "José 李" / "a.JPG").save(photos / "=1+1" / "a.JPG")  # done, but changed since
+    assert main(command) == 0
+    assert len(searched) == 4 + 3
+    main(["align", str(photos), str(tmp_path / "whole")])
+    assert contents(tmp_path / "out") == contents(tmp_path / "whole")

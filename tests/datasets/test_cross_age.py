@@ -81,6 +81,9 @@ def test_a_scaf_list_is_read_by_name_or_by_path(no_data):
     file.write_text("0 0/a b.jpg 23.5 1\n1 1/c.jpg\n")
     with pytest.raises(InputError, match="line 2"):
         listing("scaf")
+    file.write_bytes("\ufeff0\t0\\a b.jpg\t23,5\t1\t\r\n1\t1\\d.jpg\t7\t0\r\n".encode())
+    with pytest.raises(InputError, match=r"line 2: there is no file 1.d\.jpg"):
+        listing("scaf")
 
 
 @pytest.mark.parametrize("header", ["", "1\t1\n", "2\n"])
@@ -90,6 +93,21 @@ def test_lfw_pairs_with_and_without_a_header(no_data, header):
     pairs = load_pairs("lfw")
     assert named_pairs(pairs) == [("A_B_0001", "A_B_0012", True), ("A_B_0012", "C_0001", False)]
     assert pairs.faces.labels.tolist() == ["A_B", "A_B", "C"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "\ufeff1\t1\t\t\r\nZoë\t1\t2\t\r\nZoë\t1\tC\t1\r\n",
+        "1,1,,\nZoë,1,2,\n,,,\nZoë,1,C,1",
+        '"Zoë";1;2;\n"Zoe\u0308";1;"C";1\n',
+        "Zoë\\Zoë_0001.jpg, Zoë_0002.jpg, 1\n\n  Zoë_0001.jpg   C_0001.jpg\t0 ",
+    ],
+)
+def test_a_pair_list_as_people_save_it(no_data, text):
+    make(no_data / "lfw", ["Zoë/Zoë_0001.jpg", "Zoë/Zoë_0002.jpg", "C/C_0001.jpg"])
+    (no_data / "lfw/pairs.txt").write_bytes(text.encode())
+    assert named_pairs(load_pairs("lfw")) == [("Zoë_0001", "Zoë_0002", True), ("Zoë_0001", "C_0001", False)]
 
 
 @pytest.mark.parametrize(

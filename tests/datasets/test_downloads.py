@@ -41,6 +41,7 @@ BODIES = {
     "/toy.tgz": tarred(FILES),
     "/unsized.zip": zipped(FILES),
     "/cut.zip": zipped(FILES),
+    "/pairs.txt": b"p0 0 1",
     "/page.zip": b"<html>Please sign in</html>",
     "/short.zip": zipped(dict(list(FILES.items())[1:])),
     "/altered.zip": zipped(FILES | {"toy/p0/0.pgm": b"P5 3 2 255 abcdef"}),
@@ -103,6 +104,20 @@ def test_a_failed_fetch_leaves_nothing(server, no_data, capsys, file, cause):
     assert main(["data", "fetch", "toy", "--url", f"{server}/{file}"]) == 1
     assert cause in capsys.readouterr().err
     assert not list(no_data.iterdir())
+
+
+def test_a_separate_file_is_fetched_too_and_its_failure_loses_no_images(server, no_data, monkeypatch, capsys):
+    def fetch(file):
+        extra = {"url": f"{server}/{file}", "checksum": hashlib.sha256(BODIES["/pairs.txt"]).hexdigest()}
+        monkeypatch.setitem(CATALOGUE, "toy", replace(CATALOGUE["toy"], extras={"pairs.txt": extra}))
+        return main(["data", "fetch", "toy"])
+
+    assert fetch("page.zip") == 1
+    assert "The images are in place" in capsys.readouterr().err
+    assert main(["data", "verify", "toy"]) == 0
+    assert "it has no pairs.txt" in capsys.readouterr().out
+    assert fetch("pairs.txt") == 0
+    assert (no_data / "toy" / "pairs.txt").read_bytes() == BODIES["/pairs.txt"]
 
 
 def test_the_archives_checksum_is_checked(server, monkeypatch, capsys):

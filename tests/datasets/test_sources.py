@@ -1,14 +1,19 @@
+import os
 import shutil
+import tempfile
+import tracemalloc
 import zipfile
 
 import numpy as np
 import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 from PIL import Image
 from scipy.io import savemat
 from scipy.sparse import csc_array
 
-from facelib.datasets import limits, listing, load
+from facelib.datasets import limits, listing, load, split
 from facelib.errors import InputError
 
 PIXELS = np.random.default_rng(0).integers(0, 256, (4, 6, 5), np.uint8)
@@ -169,6 +174,10 @@ def test_numpy_files_are_row_major(tmp_path):
         ({"x": PIXELS - 100.0, "label": LABELS}, "values run from -"),
         ({"x": PIXELS, "label": LABELS[:3]}, "3 labels do not fit"),
         ({"pictures": PIXELS}, "it holds pictures"),
+        ({"x": np.zeros((0, 0)), "label": []}, "holds no images"),
+        ({"x": PIXELS, "label": {"name": "a"}}, "labels are not one number or name"),
+        ({"x": PIXELS, "label": LABELS, "age": [1, 2, -1, 4]}, "image 3: the age '-1'"),
+        ({"x": PIXELS, "label": LABELS, "age": [1, 2]}, "2 values of ages for 4 images"),
     ],
 )
 def test_an_ambiguous_array_file_asks(tmp_path, content, cause):
@@ -212,3 +221,120 @@ def test_split_and_group_columns_follow_their_rows(folder):
 def test_a_faulty_split_or_group_names_its_line(folder, header, cells, cause):
     with pytest.raises(InputError, match=cause):
         load(with_columns(folder, header, *cells))
+
+
+def test_a_users_split_is_kept_but_its_faults_are_reported(folder):
+    shutil.copy(folder / FILES[0], folder / FILES[1])
+    notes = " ".join(load(with_columns(folder, "split", "train", "test", "test", "test")).notes)
+    assert "1 test images repeat a training image" in notes
+    assert "not tested on them: Zoë 张" in notes
+
+
+@pytest.mark.parametrize("suffix", ["mat", "npz"])
+def test_a_file_of_arrays_may_bring_its_split_and_sittings(tmp_path, suffix):
+    content = {"images": PIXELS, "labels": [1, 1, 2, 2], "split": ["train", "test"] * 2, "group": [1.0, 2, 1, 2]}
+    savemat(tmp_path / "a.mat", content)
+    np.savez(tmp_path / "a.npz", **content)
+    faces = load(tmp_path / f"a.{suffix}")
+    assert (faces.sides.tolist(), faces.sittings.tolist()) == (content["split"], ["1", "2", "1", "2"])
+    assert faces.files[-1] == "image 4"
+
+
+def test_names_that_look_the_same_are_the_same(folder):
+    """macOS spells ë as two characters, and a web page pastes a no-break space."""
+    (folder / "list.csv").write_text(CLEAN.replace("ë", "e\u0308", 2).replace(",Zoë ", ",Zoë\u00a0"), "utf-8")
+    assert_whole(load(folder / "list.csv"))
+
+
+def test_labels_that_a_spreadsheet_may_have_changed_are_reported(folder):
+    (folder / "list.csv").write_text(CLEAN.replace(",007,3", ",7,3"), "utf-8")
+    assert "count as different people: 007 and 7" in load(folder / "list.csv").notes[0]
+
+
+@pytest.mark.parametrize("long", [False, True])
+def test_an_open_quotation_mark_swallows_no_rows(folder, long):
+    with pytest.raises(InputError, match=r"line 3: .*quotation mark"):
+        load(with_columns(folder, "comment", '"two words"', '"6 ft', "x" * 200_000 * long, ""))
+
+
+def test_every_source_names_its_files(folder):
+    (folder / "list.csv").write_text(CLEAN, "utf-8")
+    for source in folder, folder / "list.csv", shutil.make_archive(folder, "zip", folder):
+        assert load(source)[[3, 0]].files.tolist() == [FILES[3], FILES[0]]
+
+
+def test_zips_as_powershell_and_macos_write_them(folder, tmp_path, monkeypatch):
+    """One has backslashes; the other's names are UTF-8, and do not say so."""
+    monkeypatch.setattr(tempfile, "tempdir", str(scratch := tmp_path / "scratch"))
+    scratch.mkdir()
+    with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
+        for name in FILES:
+            archive.writestr(name.replace("/", "\\").replace("ë 张", "######"), (folder / name).read_bytes())
+    content = (tmp_path / "a.zip").read_bytes()
+    (tmp_path / "a.zip").write_bytes(content.replace(b"######", "ë 张".encode()))
+    assert_whole(load(tmp_path / "a.zip"))
+    assert not list(scratch.iterdir())
+    (tmp_path / "a.zip").write_bytes(content.replace(b"######", "张张张".encode("gbk")))
+    with pytest.raises(InputError, match="names are not UTF-8"):
+        load(tmp_path / "a.zip")
+
+
+def test_links_are_followed_but_not_round_a_loop(folder, tmp_path):
+    (folder / "007").rename(tmp_path / "elsewhere")
+    (folder / "007").symlink_to(tmp_path / "elsewhere")
+    (folder / "007" / "up").symlink_to(folder)
+    os.mkfifo(folder / "007" / "pipe")
+    assert_whole(load(folder))
+
+
+def test_one_person_loads_and_cannot_be_split(folder):
+    shutil.rmtree(folder / "007")
+    faces = load(folder)
+    assert faces.labels.tolist() == LABELS[2:]
+    with pytest.raises(InputError, match="needs two people"):
+        split(faces, 1)
+
+
+def test_max_side_shrinks_in_proportion_and_never_enlarges(folder):
+    assert_whole(load(folder, max_side=6))
+    for name in FILES:
+        Image.effect_noise((300, 400), 50).save(folder / name, "PNG")
+    assert load(folder, max_side=100).images.shape == (4, 100, 75)
+
+
+@pytest.mark.parametrize(
+    "how", [{"size": 30}, {"size": (0, 5)}, {"size": (2.5, 5)}, {"size": (10**5,) * 2}, {"max_side": 0}]
+)
+def test_an_impossible_size_is_named(folder, how):
+    with pytest.raises(InputError, match=f"^{next(iter(how))} "):
+        load(folder, **how)
+
+
+def test_a_set_is_in_memory_once(tmp_path):
+    for k in range(200):
+        (tmp_path / str(k % 2)).mkdir(exist_ok=True)
+        Image.new("L", (200, 200), k).save(tmp_path / str(k % 2) / f"{k}.pgm")
+    load(tmp_path)  # whatever is imported on the way
+    tracemalloc.start()
+    faces, (_, peak) = load(tmp_path), tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < 1.2 * faces.images.nbytes
+
+
+@given(st.sampled_from(["a.mat", "a.npz", "a.zip", "list.csv"]), st.integers(0, 2**32))
+@settings(max_examples=120, suppress_health_check=[HealthCheck.function_scoped_fixture])
+def test_a_file_cut_short_is_read_or_refused_but_never_crashes(folder, name, seed):
+    savemat(folder / "a.mat", {"x": PIXELS, "label": LABELS}, do_compression=seed % 2)
+    np.savez_compressed(folder / "a.npz", x=PIXELS, label=LABELS)
+    (folder / "list.csv").write_text(CLEAN, "utf-8")
+    with zipfile.ZipFile(folder / "a.zip", "w") as archive:
+        for file in FILES:
+            archive.write(folder / file, file)
+    content = (folder / name).read_bytes()
+    (folder / name).write_bytes(content[: seed % len(content)])
+    try:
+        faces = load(folder / name)
+    except InputError as error:
+        assert name in str(error)
+    else:
+        assert_array_equal(faces.images, PIXELS[: len(faces)])

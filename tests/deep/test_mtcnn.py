@@ -13,7 +13,7 @@ from torch.nn import functional as F
 
 from facelib.datasets import CATALOGUE, listing, read_image
 from facelib.datasets.align import main_face
-from facelib.datasets.cross_age import FGNET_POINTS
+from facelib.datasets.cross_age import fgnet_points
 from facelib.datasets.images import resize
 from facelib.deep import mtcnn
 from facelib.deep.mtcnn import MTCNN, suppress
@@ -197,7 +197,6 @@ def test_a_fifth_of_fgnet_against_its_makers_points(detect):
     for path in paths:
         pixels = read_image(path)
         if faces := detect(pixels):
-            truth = np.loadtxt(path.parents[1] / "points" / f"{path.stem.lower()}.pts", skiprows=3, max_rows=68)
-            errors.append(error(main_face(faces, pixels.shape).points, truth[FGNET_POINTS]))
+            errors.append(error(main_face(faces, pixels.shape).points, fgnet_points(path)))
     assert len(errors) >= 0.99 * len(paths)
     assert np.median(errors) <= 0.05
