@@ -21,9 +21,13 @@ class ScoringClassifier(ClassifierMixin, BaseEstimator):
     def _scores(self, X: np.ndarray) -> np.ndarray:
         raise NotImplementedError
 
+    def _outputs(self, scores: np.ndarray) -> np.ndarray:
+        """Scores as users see them: a rising function, which ``predict`` leaves out as it may round two to one."""
+        return scores
+
     def decision_function(self, X: Any) -> np.ndarray:
         """Each class's score. For two classes, as in scikit-learn, the second's lead over the first."""
-        scores = self._scores(new_data(self, X))
+        scores = self._outputs(self._scores(new_data(self, X)))
         return scores[:, 1] - scores[:, 0] if scores.shape[1] == 2 else scores
 
     def predict(self, X: Any) -> np.ndarray:

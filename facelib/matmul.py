@@ -2,7 +2,7 @@
 
 BLAS copies both operands into blocks before it multiplies, which at 200 x 60 costs a large part of the
 product. These matrices are already laid out in whole vectors, so a tile of the result can stay in registers.
-``benchmarks/bp.py`` measures the gain. Unlike BLAS, it rounds a row the same way whatever rows come with it.
+``benchmarks/genetic.py`` measures the gain. Unlike BLAS, it rounds a row the same way whatever rows come with it.
 """
 
 from collections.abc import Callable

@@ -4,7 +4,7 @@ Identification ranks *people*: a person scores as their best gallery image does,
 the probe. Verification accepts a pair whose score is at least the threshold.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -16,8 +16,9 @@ from facelib.errors import InputError
 Score = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 _CHUNK_BYTES = 2**28  # scores held at once
-_CHUNK_PROBES = 2048
+_CHUNK_PROBES = 1024
 _TILE_IMAGES = 2048  # gallery images in one call of the score function
+_COUNTED = 255  # people compared at once: a byte holds their count
 
 
 class LeaveOneOut(NamedTuple):
@@ -66,7 +67,7 @@ def ranks(scores: ArrayLike, probe_labels: ArrayLike, gallery_labels: ArrayLike)
     if matrix.ndim != 2:
         raise InputError(f"scores must have shape (probes, gallery images), not {matrix.shape}")
     own, people = _people(probe_labels, gallery_labels, *matrix.shape)
-    return _rank(lambda rows, columns: matrix[np.ix_(rows, columns)], np.arange(len(own)), own, people)
+    return _rank(lambda rows, columns: rows.take(columns, axis=1), matrix, np.arange(len(people)), own, people)
 
 
 def embedding_ranks(
@@ -82,7 +83,7 @@ def embedding_ranks(
     if x.shape[1] != y.shape[1]:
         raise InputError(f"probes have {x.shape[1]} features, but the gallery has {y.shape[1]}")
     own, people = _people(probe_labels, gallery_labels, len(x), len(y))
-    return _rank(lambda rows, columns: score(x[rows], y[columns]), np.arange(len(x)), own, people)
+    return _rank(score, x, y, own, people)
 
 
 def leave_one_out_ranks(
@@ -115,14 +116,10 @@ def leave_one_out_ranks(
         apart = f" at least {min_age_gap} years apart" if min_age_gap > 0 else ""
         raise InputError(f"leave-one-out needs a person with two images{apart}")
 
-    def block(rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
-        scores = _floats(score(x[rows], x[columns])).copy()
-        i, j = np.nonzero(people[rows, None] == people[columns])
-        near = np.abs(years[rows[i]] - years[columns[j]]) < gap
-        scores[i[near], j[near]] = -np.inf
-        return scores
+    def too_near(rows: np.ndarray, images: np.ndarray) -> np.ndarray:
+        return np.abs(years[probes[rows], None] - years[images]) < gap
 
-    return LeaveOneOut(probes, _rank(block, probes, people, people))
+    return LeaveOneOut(probes, _rank(score, x[probes], x, people[probes], people, too_near))
 
 
 def cmc_from_ranks(probe_ranks: ArrayLike, max_rank: int) -> np.ndarray:
@@ -179,43 +176,67 @@ def ten_fold(scores: ArrayLike, same: ArrayLike, folds: ArrayLike | None = None)
     return Verification(correct, np.bincount(fold, correct) / np.bincount(fold), thresholds)
 
 
-def _rank(block: Score, probes: np.ndarray, own: np.ndarray, people: np.ndarray) -> np.ndarray:
-    """Rank ``own[i]`` for each ``i`` in ``probes``; ``block`` scores by probe and gallery index."""
-    tiles = list(_tiles(people))
-    order = np.concatenate([people[tile[0]] for tile in tiles])
-    column_of = np.argsort(order)
-    dtype = _floats(block(probes[:1], tiles[0][0, :1])).dtype
-    width = max(len(order), *(tile.size for tile in tiles))
-    step = int(np.clip(_CHUNK_BYTES // (width * dtype.itemsize), 1, min(_CHUNK_PROBES, len(probes))))
+def _rank(
+    score: Score,
+    probes: np.ndarray,
+    gallery: np.ndarray,
+    own: np.ndarray,
+    people: np.ndarray,
+    hidden: Callable[[np.ndarray, np.ndarray], np.ndarray] | None = None,
+) -> np.ndarray:
+    """The rank of person ``own[i]`` for probe i. ``hidden(rows, images)`` marks own images that do not count."""
+    tiles = _tiles(people)
+    parts = [gallery[np.concatenate([rectangle.ravel() for rectangle in tile])] for tile in tiles]
+    if score is cosine:  # scale each row once, and not in every block
+        score, probes, parts = _products, _unit(probes), [_unit(part, overwrite=True) for part in parts]
+    order = np.concatenate([people[rectangle[0]] for tile in tiles for rectangle in tile])
+    places = np.argsort(order)[own]
+    sample = _floats(score(probes[:2], parts[0][:2]))
+    width = max(len(order), *map(len, parts))
+    step = int(np.clip(_CHUNK_BYTES // (width * sample.itemsize), 1, min(_CHUNK_PROBES, len(probes))))
 
-    best = np.empty((step, len(order)), dtype)  # (probes, people)
-    found: list[int] = []
-    for rows in np.split(probes, range(step, len(probes), step)):
-        start = 0
-        for tile in tiles:
-            scores = np.asarray(block(rows, tile.ravel()))
-            if scores.shape != (len(rows), tile.size):
-                raise InputError(f"score gave shape {scores.shape}, not {(len(rows), tile.size)}")
-            stop = start + tile.shape[1]
-            if len(tile) > 1:
-                scores = scores.reshape(len(rows), *tile.shape).max(axis=1)
-            best[: len(rows), start:stop] = scores
-            start = stop
-        for probe, row in zip(rows, best, strict=False):
-            if np.isnan(row.max()):
-                raise InputError(f"probe {probe} has a NaN score")
-            found.append(int(np.count_nonzero(row >= row[column_of[own[probe]]])))
-    return np.array(found)
+    room, found = np.empty_like(sample, shape=(step, len(order))), np.zeros(len(probes), int)
+    for first in range(0, len(probes), step):
+        chunk, place, done = probes[first : first + step], places[first : first + step], 0
+        best = room[: len(chunk)]  # (probes, people)
+        for tile, part in zip(tiles, parts, strict=True):
+            scores = np.asarray(score(chunk, part))
+            if scores.shape != (len(chunk), len(part)):
+                raise InputError(f"score gave shape {scores.shape}, not {(len(chunk), len(part))}")
+            for rectangle in tile:
+                block, scores = scores[:, : rectangle.size].reshape(-1, *rectangle.shape), scores[:, rectangle.size :]
+                start, done = done, done + rectangle.shape[1]
+                best[:, start:done] = block.max(axis=1) if len(rectangle) > 1 else block[:, 0]
+                if hidden:
+                    rows = np.flatnonzero((start <= place) & (place < done))
+                    columns = place[rows] - start
+                    left = np.where(hidden(first + rows, rectangle.T[columns]), -np.inf, block[rows, :, columns])
+                    best[rows, place[rows]] = left.max(axis=1)
+        bar = best[np.arange(len(best)), place][:, None]
+        for start in range(0, len(order), _COUNTED):
+            others = best[:, start : start + _COUNTED]
+            if np.isnan(others.max()):
+                raise InputError(f"probe {first + np.isnan(best).any(axis=1).argmax()} has a NaN score")
+            found[first : first + step] += (others >= bar).view(np.uint8).sum(axis=1, dtype=np.uint8)
+    return found
 
 
-def _tiles(people: np.ndarray) -> Iterator[np.ndarray]:
-    """Gallery indices as (images, people) rectangles, so that a person's best score is a column's maximum."""
+def _tiles(people: np.ndarray) -> list[list[np.ndarray]]:
+    """Gallery indices as (images, people) rectangles, so that a person's best score is a column's maximum.
+
+    A tile is as many rectangles as are scored in one call.
+    """
     counts = np.bincount(people)[people]
     order = np.lexsort((people, counts))
+    tiles: list[list[np.ndarray]] = []
     for group in np.split(order, np.flatnonzero(np.diff(counts[order])) + 1):
-        rectangle = group.reshape(-1, counts[group[0]]).T
-        step = max(1, _TILE_IMAGES // len(rectangle))
-        yield from np.split(rectangle, range(step, rectangle.shape[1], step), axis=1)
+        whole = group.reshape(-1, counts[group[0]]).T
+        step = max(1, _TILE_IMAGES // len(whole))
+        for rectangle in np.split(whole, range(step, whole.shape[1], step), axis=1):
+            if not tiles or rectangle.size + sum(other.size for other in tiles[-1]) > _TILE_IMAGES:
+                tiles.append([])
+            tiles[-1].append(rectangle)
+    return tiles
 
 
 def _people(
@@ -294,7 +315,12 @@ def _floats(values: ArrayLike) -> np.ndarray:
     return array.astype(np.result_type(array, np.float32), copy=False)
 
 
-def _unit(rows: np.ndarray) -> np.ndarray:
+def _products(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """``a @ b.T``, laid out column by column, in which a maximum over a person's columns is quickest."""
+    return (b @ a.T).T
+
+
+def _unit(rows: np.ndarray, overwrite: bool = False) -> np.ndarray:
     rows = _floats(rows)
     norms = np.sqrt(np.vecdot(rows, rows))
-    return rows / np.where(norms == 0, 1, norms)[:, None]
+    return np.divide(rows, np.where(norms == 0, 1, norms)[:, None], out=rows if overwrite else None)

@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from facelib.checks import check_count, check_positive, new_data, training_data
-from facelib.classifier import ScoringClassifier
+from facelib.classifier import ScoringClassifier, one_hot
 from facelib.elm.autoencoders import ELMAutoEncoder, ELMSparseAutoEncoder
 from facelib.elm.layers import draw_seed, read_out, ridge
 from facelib.elm.lowrank import Solver
@@ -52,7 +52,7 @@ class MLELMClassifier(ScoringClassifier):
         self.layers_ = [self._layer(width, seed + depth) for depth, width in enumerate(widths)]
         for layer in self.layers_[:-1]:
             X = layer.fit(X).transform(X)
-        self.coef_ = ridge(self.layers_[-1].fit(X).transform, X, np.eye(len(self.classes_))[y], self.C)
+        self.coef_ = ridge(self.layers_[-1].fit(X).transform, X, one_hot(y), self.C)
         return self
 
     def encode(self, X: Any) -> np.ndarray:

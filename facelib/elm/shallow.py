@@ -9,7 +9,7 @@ from sklearn.utils.multiclass import unique_labels
 from sklearn.utils.validation import validate_data
 
 from facelib.checks import check_count, check_positive, training_data
-from facelib.classifier import ScoringClassifier
+from facelib.classifier import ScoringClassifier, one_hot
 from facelib.elm.layers import draw_seed, read_out, ridge, sigmoid_of_minus
 from facelib.errors import InputError
 from facelib.matmul import ROWS, matmul
@@ -45,7 +45,7 @@ class ELMClassifier(ScoringClassifier):
     def fit(self, X: Any, y: Any) -> Self:
         X, y = training_data(self, X, y)
         self._draw_layer(X.shape[1])
-        self.coef_ = ridge(self._hidden, X, np.eye(len(self.classes_))[y], self.C)
+        self.coef_ = ridge(self._hidden, X, one_hot(y), self.C)
         return self
 
     def _draw_layer(self, n_features: int) -> None:
@@ -122,7 +122,7 @@ class OSELMClassifier(ELMClassifier):
             self._inverse = self.C * np.eye(self.n_hidden)  # (I/C + H'H)⁻¹ over the samples so far
             self.coef_ = np.zeros((self.n_hidden, len(self.classes_)))
         for rows in gen_batches(len(X), self.block_size):
-            hidden, targets = self._hidden(X[rows]), np.eye(len(self.classes_))[y[rows]]
+            hidden, targets = self._hidden(X[rows]), one_hot(y[rows], len(self.classes_))
             if first and rows.start == 0 and self.start == "pinv":
                 pseudo = np.linalg.pinv(hidden, rtol=1e-6)  # as pinv(H'H) would, at its usual tolerance
                 self._inverse, self.coef_ = pseudo @ pseudo.T, pseudo @ targets
@@ -131,5 +131,6 @@ class OSELMClassifier(ELMClassifier):
             factor = cholesky(np.eye(len(hidden)) + pulled @ hidden.T, lower=True, check_finite=False)
             gain = solve_triangular(factor, pulled, lower=True, check_finite=False)
             self.coef_ = self.coef_ + gain.T @ solve_triangular(factor, targets - hidden @ self.coef_, lower=True)
-            self._inverse = self._inverse - gain.T @ gain
+            fall = gain.T @ gain
+            self._inverse = np.subtract(self._inverse, fall, out=fall)
         return self

@@ -4,9 +4,12 @@ Everything is float32 and padded to the tiles of ``matmul``. Each layer but the 
 at 1, whose outgoing weights are the next layer's biases. Padding is zero, and its gradient is too.
 """
 
-from collections.abc import Sequence
+import inspect
+import zlib
+from collections.abc import Callable, Sequence
 from itertools import pairwise
-from typing import NamedTuple
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba import njit
@@ -14,8 +17,17 @@ from numba import njit
 from facelib.matmul import LANES, ROWS, matmul
 
 f32 = np.float32
-#: Sums may be reordered, so that they vectorise; infinities and NaNs keep their meaning.
-compiled = njit(cache=True, error_model="numpy", fastmath={"reassoc", "contract", "nsz"})
+_SOURCES = zlib.crc32(b"".join(Path(file).read_bytes() for file in (__file__, inspect.getfile(matmul.py_func))))
+
+
+def compiled(function: Callable[..., Any]) -> Any:
+    """Compile and cache. Sums may be reordered, so that they vectorise; infinities and NaNs keep their meaning.
+
+    Numba's cache watches only a function's own file, and is kept under its name. So the name gets a checksum of
+    the files whose code is compiled into it, and no kernel outlives an edit or an upgrade of those.
+    """
+    function.__qualname__ += f"_{_SOURCES:08x}"
+    return njit(cache=True, error_model="numpy", fastmath={"reassoc", "contract", "nsz"})(function)
 
 
 class Problem(NamedTuple):

@@ -7,10 +7,10 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import expit
-from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import check_random_state
 
-from facelib.checks import check_count, check_positive, new_data, training_data
+from facelib.checks import check_count, check_positive, training_data
+from facelib.classifier import ScoringClassifier, one_hot
 from facelib.errors import InputError
 from facelib.genetic.backprop import pack, pose, unpack
 from facelib.genetic.solvers import SOLVERS, solve
@@ -36,7 +36,7 @@ def draw_weights(sizes: Sequence[int], rng: np.random.Generator | np.random.Rand
     return [rng.uniform(-LIMIT, LIMIT, shape) for shape in shapes(sizes)]
 
 
-class BPClassifier(ClassifierMixin, BaseEstimator):
+class BPClassifier(ScoringClassifier):
     """Layers of tanh units with one output a class, trained on the mean squared error from targets of 0 and 1.
 
     Args:
@@ -97,8 +97,7 @@ class BPClassifier(ClassifierMixin, BaseEstimator):
             raise InputError(f"initial_weights must have the shapes {shapes(sizes)}, not {given}.")
 
         self.centre_, self.scale_ = _scaling(inputs, self.scaling)
-        targets = codes[:, None] == np.arange(sizes[-1])
-        problem = pose((inputs - self.centre_) / self.scale_, targets, hidden, self.output == "logistic")
+        problem = pose((inputs - self.centre_) / self.scale_, one_hot(codes), hidden, self.output == "logistic")
         weights = pack(problem, initial_weights)
         epochs, error = solve(problem, weights, self.solver, self.max_iter, self.goal, self.learning_rate_init)
         if not np.isfinite(error) or not np.isfinite(weights).all():
@@ -107,18 +106,12 @@ class BPClassifier(ClassifierMixin, BaseEstimator):
         self.coefs_, self.intercepts_, self.n_iter_, self.loss_ = layers[::2], layers[1::2], epochs, error
         return self
 
-    def decision_function(self, X: ArrayLike) -> np.ndarray:
-        """Each class's output. With two classes, the second's less the first's."""
-        outputs = expit(self._sums(X)) if self.output == "logistic" else self._sums(X)
-        return outputs[:, 1] - outputs[:, 0] if len(self.classes_) == 2 else outputs
+    def _outputs(self, scores: np.ndarray) -> np.ndarray:
+        return expit(scores) if self.output == "logistic" else scores
 
-    def predict(self, X: ArrayLike) -> np.ndarray:
-        best = self._sums(X).argmax(axis=1)
-        return self.classes_[best]
-
-    def _sums(self, X: ArrayLike) -> np.ndarray:
+    def _scores(self, X: np.ndarray) -> np.ndarray:
         """What reaches each output unit."""
-        units = (new_data(self, X) - self.centre_) / self.scale_
+        units = (X - self.centre_) / self.scale_
         for weights, biases in zip(self.coefs_[:-1], self.intercepts_, strict=False):
             units = np.tanh(units @ weights + biases)
         return units @ self.coefs_[-1] + self.intercepts_[-1]

@@ -8,11 +8,11 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import validate_data
 
-from facelib.checks import check_count, check_positive, new_data, training_data
+from facelib.checks import check_count, check_positive, training_data
+from facelib.classifier import ScoringClassifier
 from facelib.errors import InputError
 from facelib.genetic import structure_ga, weights_ga
 from facelib.genetic.network import BPClassifier, DivergedError, Weights, draw_weights, shapes
@@ -35,7 +35,7 @@ class Generation(NamedTuple):
     network: BPClassifier | None  #: that network, trained on all of X; None if it diverges
 
 
-class GeneticBPClassifier(ClassifierMixin, BaseEstimator):
+class GeneticBPClassifier(ScoringClassifier):
     """A BP network whose structure one GA chooses, and whose starting weights a second GA chooses.
 
     Fitness is accuracy on a validation part of the training data. The winner is then trained on all of it.
@@ -132,14 +132,11 @@ class GeneticBPClassifier(ClassifierMixin, BaseEstimator):
         self.best_estimator_, self.best_score_ = winner.network, winner.best_fitness
         return self
 
-    def decision_function(self, X: ArrayLike) -> np.ndarray:
-        """As ``BPClassifier.decision_function``."""
-        inputs = new_data(self, X)
-        return self.best_estimator_.decision_function(inputs)
+    def _outputs(self, scores: np.ndarray) -> np.ndarray:
+        return self.best_estimator_._outputs(scores)
 
-    def predict(self, X: ArrayLike) -> np.ndarray:
-        inputs = new_data(self, X)
-        return self.best_estimator_.predict(inputs)
+    def _scores(self, X: np.ndarray) -> np.ndarray:
+        return self.best_estimator_._scores(X)
 
 
 def hold_out(X: np.ndarray, y: np.ndarray, fraction: float, rng: np.random.Generator) -> np.ndarray:

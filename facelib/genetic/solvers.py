@@ -2,8 +2,6 @@
 
 A solver moves the weights ``w`` in place until the error reaches ``goal``, is no longer finite, or ``epochs``
 have passed. It returns the epochs taken and the last error. ``work`` is four rows of zeros, each like ``w``.
-
-Numba's cache watches only a function's own file: after editing ``backprop`` or ``matmul``, delete ``__pycache__``.
 """
 
 import numpy as np
