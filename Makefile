@@ -28,9 +28,10 @@ lint: install
 	$(BIN)/nbstripout --verify --keep-id notebooks/*.ipynb
 	$(BIN)/mypy
 
+# `make bench PARTS="sparse elm"` runs only those parts.
 bench: install
 	$(BIN)/pip install --quiet -c constraints.txt -e '.[peers]'
-	for script in $(filter-out %/timing.py,$(wildcard benchmarks/*.py)); do $(BIN)/python $$script || exit 1; done
+	$(BIN)/python -m benchmarks $(PARTS)
 
 install: $(VENV)/.installed
 

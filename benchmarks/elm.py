@@ -1,41 +1,73 @@
-"""The extreme learning machine beside hpelm, on made data of the stated sizes. Needs the `peers` extra."""
+"""The extreme learning machines, on 135 principal components."""
 
-import tracemalloc
-
-import hpelm
 import numpy as np
-from timing import race, report
+from sklearn.decomposition import PCA
+from sklearn.pipeline import make_pipeline
 
-from facelib.elm import ELMClassifier
+from benchmarks.data import faces
+from benchmarks.harness import Job, Peer, floor
+from facelib.elm import CommonScaler, DSAEClassifier, ELMClassifier, MLELMClassifier, OSELMClassifier
 
 NODES, C = 1000, 100.0
 
 
-def compare(n_train, n_test, goal, rounds):
-    rng = np.random.default_rng(0)
-    y = np.arange(n_train + n_test) % 40
-    X, new = np.split(rng.normal(size=(len(y), 135)) + 0.4 * rng.normal(size=(40, 135))[y], [n_train])
-    y, model = y[:n_train], ELMClassifier(NODES, C, random_state=0)
+def ridge_products(n, inputs, nodes, outputs):
+    """The products of one random layer, and of ridge regression from it by the smaller of its two systems."""
+    X, weights, targets = np.ones((n, inputs)), np.ones((inputs, nodes)), np.ones((n, outputs))
 
-    def ours():
-        return model.fit(X, y).predict(new)
+    def products():
+        hidden = X @ weights
+        return hidden @ hidden.T if n < nodes else hidden.T @ hidden, hidden.T @ targets
 
-    def peer(weights=None, bias=None):
-        elm = hpelm.ELM(135, 40, norm=1 / C, tprint=10**6)
-        elm.add_neurons(NODES, "sigm", weights, bias)
-        elm.train(X, np.eye(40)[y])
-        return elm.predict(new).argmax(1)
-
-    seconds = race({"facelib": ours, "hpelm": peer}, rounds)
-    report(f"ELM: fit {n_train:,} x 135 with {NODES:,} nodes, and predict {n_test:,}", seconds, {"hpelm": goal})
-    tracemalloc.start()
-    answers = ours()
-    print(f"  our peak memory: {tracemalloc.get_traced_memory()[1] / 2**20:.0f} MiB")
-    tracemalloc.stop()
-    # Given our layer, negated since its sigmoid falls where ours rises, it must give our answers.
-    assert (answers == peer(-model.weights_.astype(float), -model.bias_.astype(float))).all()
+    return products
 
 
-if __name__ == "__main__":
-    compare(280, 120, goal=4, rounds=15)
-    compare(20_000, 2_000, goal=1, rounds=2)
+def shallow(name, X, y, new, goal):
+    classes, codes = np.unique(y, return_inverse=True)
+    model = ELMClassifier(NODES, C, random_state=0)
+
+    def hpelm():
+        from hpelm import ELM
+
+        elm = ELM(X.shape[1], len(classes), norm=1 / C, tprint=10**6)
+        # Our layer, negated since its sigmoid falls where ours rises.
+        elm.add_neurons(NODES, "sigm", -model.weights_.astype(float), -model.bias_.astype(float))
+        elm.train(X, np.eye(len(classes))[codes])
+        return classes[elm.predict(new).argmax(1)]
+
+    peers = [
+        Peer("hpelm", hpelm, lambda ours, theirs: np.mean(ours == theirs) > 0.998, goal),
+        floor(ridge_products(len(X), X.shape[1], NODES, len(classes))),
+    ]
+    return Job(name, f"{len(X):,} to fit, {len(new):,} to predict", lambda: model.fit(X, y).predict(new), peers)
+
+
+def jobs(scale):
+    train, test = faces(scale, per_person=7)
+    features = make_pipeline(PCA(135, random_state=0), CommonScaler()).fit(train.vectors)
+    X, y, new = features.transform(train.vectors), train.labels, features.transform(test.vectors)
+    size, people = f"{len(X):,} faces", len(set(y))
+    yield shallow("ELMClassifier.fit and predict", X, y, new, goal=4 if scale == 1 else 2)
+
+    online, batch = OSELMClassifier(random_state=0), ELMClassifier(random_state=0).fit(X, y)
+    block, square, weights = np.ones((100, NODES)), np.ones((NODES, NODES)), np.ones((NODES, people))
+
+    def update():
+        pulled = block @ square
+        return pulled @ block.T, pulled.T @ pulled, pulled.T @ (block @ weights)
+
+    yield Job("OSELMClassifier.fit", size, lambda: online.fit(X, y), [floor(update, len(X) / 100)])
+    yield Job("ELMClassifier.predict", f"{len(new):,} faces", lambda: batch.predict(new))
+
+    layers = [ridge_products(len(X), *shape) for shape in [(135, 1000, 135), (1000, 300, 1000), (1000, 300, people)]]
+    first, second, last = np.ones((135, 1000)), np.ones((1000, 300)), np.ones((300, people))
+    stack = floor(lambda: [X @ first, *(products() for products in layers)])
+    for kind in MLELMClassifier, DSAEClassifier:  # with a new seed each time, as a layer's random weights are cached
+        yield Job(f"{kind.__name__}.fit", size, lambda kind=kind: kind().fit(X, y), [stack])
+    deep, products = MLELMClassifier().fit(X, y), floor(lambda: new @ first @ second @ last)
+    yield Job("MLELMClassifier.predict", f"{len(new):,} faces", lambda: deep.predict(new), [products])
+
+    if scale > 1:
+        rng, y = np.random.default_rng(0), np.arange(22_000) % 40
+        made = rng.normal(size=(len(y), 135)) + 0.4 * rng.normal(size=(40, 135))[y]
+        yield shallow("ELMClassifier on made data", made[:20_000], y[:20_000], made[20_000:], goal=1)

@@ -1,0 +1,1 @@
+"""Timings of everything that users call. Run ``python -m benchmarks --help``."""

@@ -1,0 +1,14 @@
+"""Each notebook through papermill, with no data folder, by the wall clock."""
+
+from benchmarks.harness import Command, Job
+from facelib.publish.notebooks import chapters, source
+
+SCALES = ["smoke"], ["quick"]
+#: A folder that does not exist, which leaves ORL alone.
+NO_DATA = {"FACELIB_DATA": "no-data"}
+
+
+def jobs(profile):
+    for name in chapters():
+        papermill = ["-m", "papermill", source(name), "out.ipynb", "-p", "profile", profile]
+        yield Job(name, profile, Command(papermill, True, NO_DATA))
