@@ -26,6 +26,9 @@ sphinx:
     # MathJax ships with the book, so that it reads offline.
     html_extra_path: [_extra]
     mathjax_path: ../mathjax/tex-svg-full.js
+    html_use_index: false
+    html_domain_indices: false
+    html_copy_source: false
     myst_heading_anchors: 3
     autodoc_typehints: none
     napoleon_use_ivar: true

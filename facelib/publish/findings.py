@@ -76,7 +76,7 @@ def _score(chapter: Chapter, key: str) -> list[str]:
     link = f'<a id="{escape(key)}" href="{escape(chapter.evidence(key))}"><code>{escape(key)}</code></a>'
     cells = [
         f"{link}<br>{escape(row.claim)}",
-        escape(row.stated) or "<small>not available</small>",
+        (escape(row.stated) or "<small>not available</small>") + markup.small(row.needs and f"to hold: {row.needs}"),
         markup.finding(row),
         f'<a href="{escape(chapter.link(key))}">{markup.badge(row.verdict, row.setting, brief=True)}</a>',
         escape(row.setting),

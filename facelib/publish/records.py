@@ -19,7 +19,7 @@ from facelib.study.tables import listed
 
 def record(name: str, only: Sequence[str], replace: bool, **parameters: Any) -> None:
     """Run a chapter at ``full``, copying each experiment into the record as it ends."""
-    notebook = _protocol(name, only, f"study.start_recording({list(only)!r}, {replace})")
+    notebook = _protocol(name, only, f"study.start_recording({list(only)!r}, {replace})", "study.finish_recording()")
     folder = Path(parameters.pop("output_dir", f"runs/record/{name}"))
     notebooks.execute(name, notebook, folder, **(parameters | {"profile": "full", "recorded": False}))
 
@@ -69,7 +69,7 @@ def _at_hand(source: str) -> bool:
     return bool(entry.folder) if entry else Path(source.partition("@")[0]).expanduser().exists()
 
 
-def _protocol(name: str, experiments: Sequence[str], before: str, after: str = "") -> NotebookNode:
+def _protocol(name: str, experiments: Sequence[str], before: str, after: str) -> NotebookNode:
     """The cells that compute trials, with a line of code on each side of the protocol."""
     notebook = notebooks.read(name)
     cells = [cell for cell in notebook.cells if notebooks.tags(cell) & {"parameters", "setup", "protocol"}]

@@ -58,7 +58,8 @@ def faults(fresh: pd.DataFrame, kept: pd.DataFrame) -> Iterator[str]:
 def chaotic_faults(fresh: pd.DataFrame, repeats: pd.DataFrame, repeat: int) -> Iterator[str]:
     """The same for a trial in which rounding acts like another seed. ``repeats`` has all of its recorded runs.
 
-    Only each method's mean of each share, such as an accuracy, can be expected to come back.
+    Only the mean of each share, such as a method's accuracy, can be expected to come back. A few repeats can agree
+    by chance, so the spread is taken to be no less than its column's usual one.
     """
     fresh, repeats = _results(fresh), _results(repeats)
     kept = repeats[repeats.repeat == repeat] if len(repeats) else repeats
@@ -66,23 +67,26 @@ def chaotic_faults(fresh: pd.DataFrame, repeats: pd.DataFrame, repeat: int) -> I
         yield from faults(fresh, kept)
         return
     yield from _other_columns(fresh, _results(kept))
-    fresh, repeats = (rows.assign(method=rows.get("method", "the trial")) for rows in (fresh, repeats))
-    shares = [
-        name
-        for name in repeats.columns.intersection(fresh.columns).drop("repeat")
-        if _numeric(fresh[name], repeats[name]) and repeats[name].dropna().astype(float).between(0, 1).all()
-    ]
-    runs = repeats.groupby(["repeat", "method"], sort=False)[shares].mean()
-    new, old = fresh.groupby("method", sort=False)[shares].mean(), runs.loc[repeat]
-    if others := set(new.index) ^ set(old.index):
-        yield f"only one of it and the record has {', '.join(sorted(map(str, others)))}"
-        return
-    allowed = np.fmax(MOST, SPREADS * runs.groupby("method").std())
-    for method in old.index:
-        for name in shares:
-            a, b = new.loc[method, name], old.loc[method, name]
-            if np.isnan(a) != np.isnan(b) or abs(a - b) > allowed.loc[method, name]:
-                yield f"the mean '{name}' of {method} is {a:.4g}, and the record has {b:.4g}"
+    texts = [name for name in repeats.columns.intersection(fresh.columns) if not _numeric(fresh[name], repeats[name])]
+    # Labels say what a row measures, so they are the same in every run. Other text is a result.
+    labels = [n for n in texts if all(set(run[n]) == set(fresh[n]) for _, run in repeats.groupby("repeat"))]
+    if "method" in texts and (others := set(fresh.method) ^ set(kept.method)):
+        yield f"only one of it and the record has {', '.join(sorted(others))}"
+    compared = 0
+    for name in repeats.columns.intersection(fresh.columns).drop([*texts, "repeat"]):
+        new, old = (rows.astype({name: float}).groupby(labels)[name] for rows in (fresh, repeats))
+        runs = repeats.astype({name: float}).groupby([*labels, "repeat"])[name].mean().unstack()
+        runs = runs[(old.min() >= 0) & (old.max() <= 1)].dropna(subset=repeat)
+        spread = runs.std(axis=1)
+        allowed = np.fmax(MOST, SPREADS * np.fmax(spread, np.sqrt((spread**2).mean())))
+        means = new.mean().reindex(runs.index)
+        compared += len(runs)
+        for row in np.flatnonzero(~((means - runs[repeat]).abs() <= allowed)):
+            what = ", ".join(str(runs.index.get_level_values(n)[row]) for n in labels if n != "dataset")
+            found = f"is {means.iloc[row]:.4g}, and the record has {runs[repeat].iloc[row]:.4g}"
+            yield f"the mean '{name}'{what and f' of {what}'} {found}"
+    if not compared:
+        yield from faults(fresh, kept)
 
 
 def _results(rows: pd.DataFrame) -> pd.DataFrame:

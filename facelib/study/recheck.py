@@ -20,6 +20,8 @@ Compute = Callable[[Mapping[str, Any], int, Grid], pd.DataFrame]
 
 @dataclass(frozen=True)
 class Finding:
+    """What the check says of one experiment or, where that is "", of the chapter."""
+
     experiment: str
     outcome: Literal["identical", "within tolerance", "differs", "skipped"]
     detail: str

@@ -2,7 +2,7 @@
 
 import json
 import shutil
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -76,6 +76,16 @@ class Record:
         kept = {"align": False} | self.run["parameters"] if self.exists else {}  # not every record names it
         differ = (name for name, value in parameters.items() if kept.get(name, value) != value)
         return [f"'{name}' is {parameters[name]!r}, and the record's is {kept[name]!r}" for name in differ]
+
+    def keep_only(self, experiments: Collection[str], lock: Path) -> None:
+        """Take out the experiments that the notebook no longer has."""
+        with FileLock(lock):
+            gone = set(self.experiments) - set(experiments)
+            kept = {name: facts for name, facts in self.experiments.items() if name not in gone}
+            if gone:
+                write_run(self.folder / "run.json", read_run(self.folder / "run.json") | {"experiments": kept})
+            for name in gone:
+                (self.folder / f"{name}.csv").unlink(missing_ok=True)
 
     def add(self, experiment: str, table: pd.DataFrame, run: dict[str, Any], lock: Path) -> None:
         """Put in one experiment of ``run``. Experiments made with other parameters go, so two runs never mix."""

@@ -159,11 +159,13 @@ class Study(Outputs):
         evidence: str,
         origin: Literal["measured", "asserted", "ours"] = "measured",
         datasets: Sequence[str] | None = None,
+        on: Sequence[str] | None = None,
         readings: Sequence[str] = (),
     ) -> Callable[[Rule], Claim]:
         """Judge and show a claim. The decorated function yields its checks for one dataset.
 
         ``datasets`` are those that the paper makes the claim on, if not all. Others' faces stand in for them.
+        ``on`` are the run's datasets to judge it on, where each concerns only some claims.
         ``evidence`` names the table or figure, as its file does: "table-2".
         With ``readings`` of the paper, the function takes a reading too. The first gives the verdict, and the
         others must fail as well before that can be "contradicted".
@@ -172,6 +174,7 @@ class Study(Outputs):
 
         def decorate(rule: Rule) -> Claim:
             names = [name for name in self.datasets if name in papers or name not in self.paper_datasets]
+            names = [name for name in names if on is None or name in on]
             checks = {name: list(rule(name, *readings[:1])) for name in names}
             others = {reading: {name: list(rule(name, reading)) for name in names} for reading in readings[1:]}
             smoke = self.settings.profile == "smoke"
@@ -207,14 +210,20 @@ class Study(Outputs):
         """For ``facelib record``: from here on, copy each finished experiment into the record."""
         self._recording = SimpleNamespace(only=only, replace=replace)
 
+    def finish_recording(self) -> None:
+        """After a recording of every experiment, the record holds no other."""
+        if self._recording and not self._recording.only:
+            self.record.keep_only(self.experiments, self.cache / "lock")
+
     def start_checking(self, trials: int = 1, seconds: float | None = None, only: Sequence[str] = ()) -> None:
         """For ``facelib record --check``: from here on, compare a sample of each experiment with the record."""
         self._sample = Sample(trials, seconds, only)
 
     def finish_checking(self) -> None:
         """Write what the check found to findings.json."""
-        gone = [name for name in self.record.experiments if name not in self._findings]
-        findings = [*self._findings.values(), *(Finding(name, "differs", "the notebook lacks it") for name in gone)]
+        findings = list(self._findings.values())
+        if gone := [f"'{name}'" for name in self.record.experiments if name not in self._findings]:
+            findings.append(Finding("", "differs", f"the record has {listed(gone)}, which the notebook lacks"))
         write(self.output_dir / "findings.json", json.dumps([asdict(finding) for finding in findings if finding]))
 
     def _trials(
