@@ -61,7 +61,8 @@ def detection(name, images, batches, note=None):
     def agrees(a, b):
         if note:
             print(f"  (facenet-pytorch {note(b)})")
-        return np.mean(errors(a, b) < 0.1) > 0.95
+        apart = errors(a, b)  # the two resample differently; under 0.3 it is the same face
+        return np.nanmedian(apart) < 0.05 and np.mean(apart < 0.3) > 0.98
 
     peers = [Peer(f"facenet-pytorch, {n} at once", lambda n=n: theirs(n), agrees) for n in batches]
     size = f"{len(images):,} photographs"

@@ -35,7 +35,7 @@ def arithmetic(run, repeats):
     """As many operations as ``run`` has in its convolutions and products, in square float32 products."""
     with FlopCounterMode(display=False) as counter:
         run()
-    square = torch.ones(1000, 1000)
+    square = np.ones((1000, 1000), np.float32)
     return floor(lambda: square @ square, repeats * counter.get_total_flops() / 2e9)
 
 
@@ -56,8 +56,7 @@ def passes(rng):
     untrained = model.untrained(0).eval()
 
     def gradient(route):
-        with recycled_memory():
-            return route(untrained, *batch)
+        return route(untrained, *batch)
 
     peer = Peer("two passes a pair", lambda: gradient(two_passes_a_pair), lambda a, b: a.dist(b) < 1e-3 * b.norm(), 50)
     return Job("JLA's gradient", "11,200 pairs of 80 people", lambda: gradient(one_pass_an_image), [peer], warm=True)
@@ -84,4 +83,5 @@ def jobs(scale):
     yield from network(AMFPN(max_iter=STEPS, start=None, random_state=0), 400 * scale, rng)
     yield from patterns(400 * scale, rng)
     if scale == 1:
-        yield passes(rng)
+        with recycled_memory():
+            yield passes(rng)
