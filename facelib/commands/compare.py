@@ -37,7 +37,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--people", type=int, metavar="N", help="use a random sample of this many people (default: all)")
     add(
         "--profile", choices=["smoke", "quick", "full"],
-        help="smoke only checks that it runs; full has the book's repeats and budgets (default: quick)",
+        help="smoke only checks that it runs; full has the 8 splits of the book (default: quick)",
     )  # fmt: skip
     add("--seed", type=int, help="decides every split and random start (default: 0)")
     add("--jobs", type=int, dest="n_jobs", metavar="N", help="processes (default: -1, for one a core)")

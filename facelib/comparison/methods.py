@@ -40,7 +40,7 @@ class Budget:
     ga_generations: int = 2
     ga_epochs: int = 1000
     jla_steps: int = 60
-    amfpn_steps: int = 16
+    amfpn_steps: int = 10
 
 
 def known(name: str) -> str:
