@@ -1,17 +1,15 @@
 """The notebooks as a user runs them. The book's build, which `make test` ends with, runs each at smoke."""
 
 import json
-import re
 import subprocess
 import sys
 
-import nbformat
 import pandas as pd
 import pytest
 from papermill import inspect_notebook
 
-from facelib.cli import main
 from facelib.publish import notebooks
+from facelib.study import Parameters
 from facelib.study.record import Record
 
 
@@ -57,30 +55,6 @@ def test_the_same_seed_gives_the_same_numbers_whatever_the_workers(tmp_path, no_
     assert {*(f"figure-{n}.png" for n in range(1, 8)), *(f"table-{n}.csv" for n in range(1, 5))} <= set(files)
 
 
-def test_a_failing_notebook_stops_the_build_and_leaves_no_stale_page(tmp_path, monkeypatch, capsys):
-    broken = notebooks.read("ksvd_rbf")
-    broken.cells[2:] = [nbformat.v4.new_code_cell("1 / 0")]
-    monkeypatch.setattr(notebooks, "read", lambda name: broken)
-    monkeypatch.chdir(tmp_path)
-    (stale := tmp_path / "_build/html/index.html").parent.mkdir(parents=True)
-    stale.touch()
-    assert main(["book"]) == 1
-    assert "The notebook ksvd_rbf failed. ZeroDivisionError" in capsys.readouterr().err
-    assert not stale.exists()
-
-
-def test_the_built_pages_hold_the_results(tmp_path, monkeypatch, no_data, capsys):
-    monkeypatch.chdir(tmp_path)
-    assert main(["book", "--only", "ksvd_rbf", "--profile", "smoke"]) == 0
-    html = tmp_path / "_build" / "html"
-    assert (html / "index.html").as_uri() in capsys.readouterr().out
-    chapter, rerun, scoreboard = (
-        (html / f"{name}.html").read_text("utf-8") for name in ("chapters/ksvd_rbf", "reruns/ksvd_rbf", "scoreboard")
-    )
-    assert "Drawn from the record: a full run on ORL and Yale" in chapter
-    assert "Computed here: a smoke run on ORL," in rerun
-    assert 'alt="Accuracy against sparsity' in chapter
-    links = re.findall(r'href="(chapters|reruns)/ksvd_rbf.html#([\w-]+)"', scoreboard)
-    assert len(links) >= 18
-    assert all(f'id="{anchor}"' in (chapter if page == "chapters" else rerun) for page, anchor in links)
-    assert not re.findall(r'<(?:script|img|link)[^>]+(?:src|href)="https?:', chapter)
+@pytest.mark.parametrize("name", notebooks.chapters())
+def test_a_notebook_takes_the_parameters_of_every_chapter(name):
+    assert set(Parameters.model_fields) <= set(inspect_notebook(notebooks.source(name)))

@@ -17,7 +17,9 @@ from facelib.study import (
     beats,
     by_profile,
     difference,
+    mean,
     outputs,
+    reaches,
     record,
     summarise,
     wide,
@@ -143,3 +145,34 @@ def test_a_missing_record_or_a_newer_format_is_named(tmp_path):
     (tmp_path / "results/toy/run.json").write_text('{"format": 2}')
     with pytest.raises(InputError, match="format 2"):
         chapter(recorded=True)
+
+
+def test_a_sets_own_split_decides_no_claim(tmp_path):
+    lines = ["path,label,split"]
+    for k, side in enumerate(["train", "test"] * 2):
+        Image.new("L", (4, 4), k).save(tmp_path / f"{k}.png")
+        lines.append(f"{k}.png,{k // 2},{side}")
+    (tmp_path / "mine.csv").write_text("\n".join(lines))
+    overall = chapter(datasets="mine.csv").claims["toy-best"].overall
+    assert (overall.verdict, "one fixed split" in overall.note) == ("not tested", True)
+
+
+def test_the_papers_value_stands_where_its_data_is_absent():
+    study = Study("toy", Settings, {})
+    study.use(["mine", "other"], ["morph"])
+    judge = study.claim("toy-level", "It reaches 93.6%", section="1", evidence="table-1", on=["mine"])
+    claim = judge(lambda dataset: [reaches("rank 1", mean([0.1, 0.2, 0.3]), 0.936)])
+    assert [row.dataset for row in claim.by_dataset] == ["morph", "mine"]
+    assert (claim.overall.verdict, claim.overall.reported, claim.stated) == ("not tested", 0.936, "93.6%")
+
+
+def test_a_chapter_with_no_claim_and_a_file_of_its_own(tmp_path):
+    study = Study("toy", Settings, {"n_jobs": 1})
+    assert study.run("main", lambda faces, seed: {"a": 1, "_b": "007"}, {"mine": 0})._b.tolist() == ["007"] * 3
+    study.attach("scores/mine.csv", "1")
+    with pytest.raises(InputError, match="outside the output folder"):
+        study.attach("../mine.csv", "1")
+    study.finish("Done.")
+    assert list(pd.read_csv("runs/toy/trials/main.csv")) == ["dataset", "repeat", "a"]
+    assert pd.read_csv("runs/toy/claims.csv").verdict.empty
+    assert (tmp_path / "runs/toy/scores/mine.csv").read_text() == "1"

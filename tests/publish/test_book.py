@@ -1,0 +1,99 @@
+"""The book's build. tests/browser opens the whole book, once `make test` has built it."""
+
+import json
+import os
+import re
+import shutil
+
+import nbformat
+import pandas as pd
+import pytest
+
+from facelib.cli import main
+from facelib.errors import InputError
+from facelib.publish import findings, notebooks
+from facelib.publish.results import Chapter, Run, papers
+from facelib.study import record
+
+
+@pytest.fixture(scope="module")
+def built(tmp_path_factory):
+    """One chapter, with no data at hand. Gives the folder _build."""
+    folder = tmp_path_factory.mktemp("book")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(folder)
+        patch.setenv("FACELIB_DATA", str(folder / "data"))
+        before = dict(os.environ)
+        assert main(["book", "--only", "ksvd_rbf", "--profile", "smoke"]) == 0
+        assert dict(os.environ) == before
+    return folder / "_build"
+
+
+def page(built, name):
+    return (built / "html" / f"{name}.html").read_text("utf-8")
+
+
+def test_the_five_papers_have_42_tables_and_figures_and_47_claims():
+    assert set(papers()) <= set(notebooks.chapters())
+    five = [papers()[name] for name in notebooks.ORDER[:5]]
+    assert [len(paper["items"]) for paper in five] == [4 + 7, 2 + 6, 1 + 6, 1 + 3, 5 + 7]
+    assert len({claim for paper in five for claim in paper["claims"]}) == 47
+
+
+def test_the_pages_hold_the_results(built):
+    chapter, rerun = page(built, "chapters/ksvd_rbf"), page(built, "reruns/ksvd_rbf")
+    assert "Drawn from the record: a full run on ORL and Yale" in chapter
+    assert "Computed here: a smoke run on ORL," in rerun
+    assert 'alt="Accuracy against sparsity' in chapter
+    download = re.search(r'href="\.\./(_downloads/\w+/ksvd_rbf.ipynb)"', chapter)[1]
+    assert (built / "html" / download).read_bytes() == notebooks.source("ksvd_rbf").read_bytes()
+    assert "11 tables and figures, and the book has 11 of them" in page(built, "exhibits")
+    assert re.search(r"cv_repeats.*?smoke.*?1.*?quick.*?3.*?full.*?10", page(built, "parameters"), re.DOTALL)
+
+
+def test_the_front_page_and_the_scoreboard_come_from_the_record(built):
+    trials = pd.read_csv(record.Record("ksvd_rbf").folder / "comparison.csv")
+    clean = trials.query("dataset == 'orl' and disturbance == 'none'").groupby("method").accuracy.mean()
+    assert f"{clean['K-SVD+LDA+RBF']:.1%} on ORL" in page(built, "index")
+    rows = dict(re.findall(r'<a id="([\w-]+)"(.*?)</tr>', page(built, "scoreboard")))
+    assert set(rows) >= set(papers()["ksvd_rbf"]["claims"])
+    assert f"−{100 * (clean['LDA+RBF'] - clean['K-SVD+LDA+RBF']):.2f} points (" in rows["ksvd-accuracy"]
+    assert 'href="chapters/ksvd_rbf.html#table-2"' in rows["ksvd-accuracy"]
+
+
+@pytest.mark.parametrize("lost", ["figure-3", "table-4", "ksvd-light"])
+def test_a_chapter_that_lacks_something_of_its_paper_is_refused(built, tmp_path, lost):
+    folder = shutil.copytree(built / "runs/ksvd_rbf/recorded", tmp_path / "run")
+    run = json.loads((folder / "run.json").read_bytes())
+    (folder / "run.json").write_text(json.dumps(run | {"files": [f for f in run["files"] if lost not in f]}))
+    pd.read_csv(folder / "claims.csv").query("id != @lost").to_csv(folder / "claims.csv", index=False)
+    with pytest.raises(InputError, match=f"lacks {lost},"):
+        Chapter("ksvd_rbf", "K-SVD", Run(folder)).require_complete()
+
+
+def test_stand_ins_are_tallied_apart():
+    verdicts = ["reproduced", "contradicted", "contradicted", "reproduced", "contradicted", "not tested"]
+    claims = pd.DataFrame({"verdict": verdicts, "setting": 3 * ["paper"] + 3 * ["stand-in"]})
+    assert re.findall(r"\d [a-z ]+?(?= and|\.)|tested: \d", findings.tally(claims)) == [
+        *("6 claims", "1 reproduced", "2 contradicted", "1 supported", "1 not supported", "tested: 1")
+    ]
+
+
+def test_a_chapter_without_a_record_is_an_error(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(record, "RESULTS", tmp_path)
+    for options in [], ["--only", "ksvd_rbf", "--profile", "recorded"]:
+        assert main(["book", *options]) == 1
+        assert "There is no record of ksvd_rbf" in capsys.readouterr().err
+
+
+def test_a_failing_notebook_stops_the_build_and_leaves_no_stale_page(tmp_path, monkeypatch, capsys):
+    broken = notebooks.read("ksvd_rbf")
+    broken.cells[2:] = [nbformat.v4.new_code_cell("1 / 0")]
+    monkeypatch.setattr(notebooks, "read", lambda name: nbformat.from_dict(broken))
+    monkeypatch.chdir(tmp_path)
+    (stale := tmp_path / "_build/html/index.html").parent.mkdir(parents=True)
+    stale.touch()
+    assert main(["book", "--only", "ksvd_rbf"]) == 1
+    assert "The notebook ksvd_rbf failed. ZeroDivisionError" in capsys.readouterr().err
+    assert not stale.exists()
