@@ -190,7 +190,7 @@ def test_lfw_points_agree_with_facenet_pytorch(detect, sample):
 
 
 def test_a_fifth_of_fgnet_against_its_makers_points(detect):
-    """benchmarks/mtcnn.py measures the whole set."""
+    """`python -m benchmarks alignment` measures the whole set."""
     if not CATALOGUE["fgnet"].folder:
         pytest.skip("fgnet is not at hand")
     paths, errors = listing("fgnet").paths[::5], []
