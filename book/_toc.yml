@@ -12,6 +12,8 @@ parts:
   - caption: Guides
     chapters:
       - file: rerunning
+      - file: comparing
+      - file: own-method
       - file: data
       - file: alignment
       - file: training

@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, NullFormatter, PercentFormatter
+from matplotlib.ticker import MaxNLocator, NullFormatter
 
 from facelib.comparison.confusions import lookalike
 from facelib.comparison.methods import BASELINES, PAPERS
@@ -57,8 +57,8 @@ class Figures:
             ax.set_ylim(max(ax.get_ylim()[0], 0), min(ax.get_ylim()[1], 1.005))
             ax.xaxis.set_major_locator(MaxNLocator(5, integer=not shares, steps=[1, 2, 5, 10]))
             ax.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
-            for axis in (ax.yaxis, ax.xaxis)[: 1 + shares]:
-                axis.set_major_formatter(PercentFormatter(1, 0 if axis is ax.xaxis else None))
+            for axis in [ax.yaxis, ax.xaxis] if shares else [ax.yaxis]:
+                axis.set_major_formatter(lambda share, _: f"{round(100 * share, 6):zg}%")
         lines = {line.get_label(): line for ax, _ in panels for line in ax.lines}
         legend: dict[str, Any] = {"handles": list(lines.values()), "handlelength": 2.6}
         if len(panels) == 5:  # the sixth place is free

@@ -151,10 +151,11 @@ class Recogniser(ClassifierMixin, BaseEstimator):
         return np.stack([resize(to_grey(image), self.size_).ravel() for image in images]) / 255
 
     def _embed(self, inputs: Any) -> np.ndarray:
-        *steps, (_, last) = self.pipeline_.steps
-        features = Pipeline(steps).transform(inputs) if steps else inputs
-        encode = getattr(last, "encode", None) or getattr(last, "transform", None)
-        return np.asarray(encode(features) if encode else features)
+        """The output of the last step that transforms, or that has a code of its own as DSAE does."""
+        for _, step in self.pipeline_.steps:
+            if encode := getattr(step, "transform", None) or getattr(step, "encode", None):
+                inputs = encode(inputs)
+        return np.asarray(inputs)
 
 
 def _checked(X: Any) -> Images:

@@ -29,9 +29,9 @@ PLAIN, UNSEEN, SEEN = Case(), Case("unseen", 0), Case("seen", 0)
 
 
 class Standing(NamedTuple):
-    """The method with the highest mean, and the others that the run cannot show to be behind it."""
+    """The methods with the highest mean, and the others that the run cannot show to be behind the first of them."""
 
-    leader: str
+    leaders: list[str]
     accuracy: Estimate
     level_with: list[str]
 
@@ -50,7 +50,7 @@ class Results:
     def __init__(self, rows: pd.DataFrame, methods: Sequence[str]) -> None:
         self.methods, self.datasets = list(methods), list(rows.dataset.unique())
         rows = rows.reindex(columns=rows.columns.union(["error", "test", "level", "tallies"], sort=False))
-        rows = rows.fillna({"error": "", "tallies": ""}).astype({"error": str, "tallies": str})
+        rows = rows.astype({"error": object, "tallies": object}).fillna({"error": "", "tallies": ""})
         keys = ["dataset", "method"]
         failed = rows[rows.error != ""].drop_duplicates([*keys, "task"])
         out = pd.MultiIndex.from_frame(failed[failed.task == "known"][keys])
@@ -88,11 +88,13 @@ class Results:
         scores = {m: self.accuracy(dataset, m, case) for m in self.ran(dataset, case) if among is None or m in among}
         if not scores:
             return None
-        leader, *rest = sorted(scores, key=lambda method: -scores[method].value)
-        leads = {method: self.lead(dataset, leader, method, case) for method in rest}
+        order = sorted(scores, key=lambda method: -round(scores[method].value, 5))
+        leaders = [method for method in order if scores[order[0]].value - scores[method].value < 1e-5]
+        rest = [method for method in order if method not in leaders]
+        leads = {method: self.lead(dataset, leaders[0], method, case) for method in rest}
         while behind := [method for method in rest if leads[method].bounds(ALPHA / len(rest))[0] > 0]:
             rest = [method for method in rest if method not in behind]
-        return Standing(leader, scores[leader], rest)
+        return Standing(leaders, scores[leaders[0]], rest)
 
     def table(self) -> pd.DataFrame:
         """comparison.csv: a row for every method and dataset, with median times, or else the ``error``."""
