@@ -15,14 +15,10 @@ from facelib.datasets.detection import Aligning
 from facelib.datasets.faces import FaceSet
 from facelib.datasets.images import framed
 from facelib.datasets.listings import Listing, columns
-from facelib.datasets.sources import listing
 from facelib.files import atomic, write
 from facelib.progress import progress
 
 VERSION = 1
-
-
-any_listing = listing
 
 
 def pack(files: Listing, size: tuple[int, int], folder: Path, name: str = "faces") -> FaceSet:

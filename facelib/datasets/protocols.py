@@ -11,8 +11,9 @@ import numpy as np
 from facelib.datasets.catalogue import CATALOGUE, title
 from facelib.datasets.faces import FaceSet, some
 from facelib.datasets.listings import Listing
-from facelib.datasets.packs import any_listing, digests, pack
+from facelib.datasets.packs import digests, pack
 from facelib.datasets.pairs import Pairs, has_pairs, load_pairs
+from facelib.datasets.sources import dataset_name, listing
 from facelib.datasets.splits import Seed, Split
 from facelib.errors import InputError
 from facelib.metrics import Score, embedding_ranks, ten_fold
@@ -48,6 +49,18 @@ def split_people(faces: Listing, seed: Seed = None, people: tuple[int, int] = MO
     order = np.random.default_rng(seed).permutation(len(everyone))
     sides = order[n_test : n_test + people[0]], order[:n_test]
     return Split(*(np.sort(np.concatenate([everyone[k] for k in side])) for side in sides))
+
+
+def own_split(faces: Listing) -> Split | None:
+    """The split that a set brings, if it does."""
+    if faces.sides is None or len(set(faces.sides.tolist())) < 2:
+        return None
+    return Split(np.flatnonzero(faces.sides == "train"), np.flatnonzero(faces.sides == "test"))
+
+
+def training_side(faces: Listing) -> Listing:
+    """All of a set, or what its own split gives to training."""
+    return faces[sides.train] if (sides := own_split(faces)) else faces
 
 
 def morph_split(faces: Listing, seed: Seed = None) -> Split:
@@ -88,14 +101,16 @@ class Task:
     def drawn(cls, faces: FaceSet, seed: Seed = 0, most: int | None = None) -> "Task":
         """The youngest image of each person (of ``most`` at random) is the gallery, and the oldest the probe.
 
-        Without ages, the first is the gallery and the next nine are probes. A copy of the gallery image is no
-        probe. Each probe is paired with its own gallery image and with another person's, in folds by person.
+        Without ages, the first is the gallery and the next nine are probes. An image from the gallery image's
+        sitting, or a copy of it, is no probe. Each probe is paired with its own gallery image and with another
+        person's, in folds by person.
         """
         rng = np.random.default_rng(seed)
         people = by_person(faces) if faces.ages is None else youngest_and_oldest(faces)
         people = [people[k] for k in np.sort(rng.permutation(len(people))[:most])]
         gallery = np.array([rows[0] for rows in people], int)
-        found = [rows[faces.groups[rows] != faces.groups[rows[0]]][:9] for rows in people]
+        units = [faces.groups] if faces.sittings is None else [faces.groups, faces.sittings]
+        found = [rows[np.all([unit[rows] != unit[rows[0]] for unit in units], 0)][:9] for rows in people]
         if sum(len(rows) > 0 for rows in found) < 2:
             raise InputError(f"{title(faces.name)} needs two people with two different photographs each.")
         probes, own = np.concatenate(found), np.repeat(np.arange(len(people)), list(map(len, found)))
@@ -152,18 +167,24 @@ def open_set(
     folder: Path,
     seed: int = 0,
     most_people: int | None = None,
+    *,
+    align: bool = False,
+    every_image: bool = False,
 ) -> OpenSet:
     """Pack a training set and its test sets into ``folder``. People who are tested never train.
 
-    The training set, named as a test set too, is split by people; MORPH as the paper splits it.
+    The training set, named as a test set too, is split by people; MORPH as the paper splits it, and a set with
+    its own split by that. Of a test set with ages only each person's two ends are kept, unless ``every_image``.
     ``most_people`` keeps only that many of the training people, and of each test set's, for a trial run.
     """
     if train.lower() == "cacd" and "cacd-vs" in map(str.lower, tests):
         raise InputError("CACD-VS is drawn from CACD and gives no names, so it cannot test a network trained there.")
-    files, held_out, notes = any_listing(train), None, list[str]()
+    files, held_out, notes = listing(train, align=align), None, list[str]()
     if any(_same(test, train) for test in tests):
-        sides = (morph_split if train.lower() == "morph" else split_people)(files, seed)
+        sides = own_split(files) or (morph_split if train.lower() == "morph" else split_people)(files, seed)
         files, held_out = files[sides.train], files[sides.test]
+    else:
+        files = training_side(files)
 
     tasks: dict[str, Task] = {}
     for source in tests:
@@ -172,7 +193,7 @@ def open_set(
             raise InputError(f"Two test sets are called '{name}'. Rename one.")
         own = held_out if _same(source, train) else None
         pairs = load_pairs(source) if own is None and has_pairs(source) else None
-        test = own or (pairs.faces if pairs else any_listing(source))
+        test = own or (pairs.faces if pairs else listing(source, align=align))
         numbers = not {train.lower(), source.lower()} & set(CATALOGUE)
         if (shared := shared_people(files, test, numbers)).any():
             notes.append(
@@ -182,7 +203,7 @@ def open_set(
         if pairs and not most_people:
             tasks[name] = Task.published(pack(test, size, folder, name), pairs)
         else:
-            kept = by_person(test) if test.ages is None else list(youngest_and_oldest(test))
+            kept = by_person(test) if test.ages is None or every_image else list(youngest_and_oldest(test))
             tasks[name] = Task.drawn(pack(_of(test, kept[:most_people], name), size, folder, name), seed)
 
     def training(files: Listing) -> tuple[Listing, FaceSet]:
@@ -201,13 +222,11 @@ def open_set(
     return OpenSet(faces, tasks, tuple(dict.fromkeys([*notes, *_notes(faces, tasks)])))
 
 
-def dataset_name(source: str) -> str:
-    """The catalogue's name, or the file's or folder's; marked if it happens to be a name in the catalogue."""
-    if source.lower().partition(":")[0] in CATALOGUE:
-        return source.lower()
-    path = Path(source).expanduser().resolve()
-    name = path.name if path.is_dir() else path.stem
-    return f"{name} (own copy)" if name in (*CATALOGUE, "overall") else name
+def with_lists(tests: Sequence[str]) -> list[str]:
+    """The test sets, with ``ecaf`` standing for each of its lists of pairs."""
+    lists = CATALOGUE["ecaf"].home.rglob("image_pairs/*.txt")
+    ecaf = sorted(f"ecaf:{file.stem}" for file in lists if not file.name.startswith("."))
+    return [source for test in tests for source in (ecaf if test.lower() == "ecaf" and ecaf else [test])]
 
 
 def _same(a: str, b: str) -> bool:

@@ -10,17 +10,18 @@ import torch
 import torch.nn.functional as F
 from numpy.typing import ArrayLike
 from pydantic import Field
+from sklearn.utils.validation import check_is_fitted
 from torch import nn
 
 from facelib.deep import starts, storage
 from facelib.deep.amfpn_network import AMFPNNetwork, CosFace, Objective, scaled
 from facelib.deep.attention import Attention
 from facelib.deep.backbone import Backbone
-from facelib.deep.decompositions import DECOMPOSITIONS, Decomposition
+from facelib.deep.decompositions import DECOMPOSITIONS, Decomposition, Mask
 from facelib.deep.distortions import distorted, flipped
 from facelib.deep.embedder import AtLeastTwo, Embedder, Positive, Side
 from facelib.deep.muon import Muon
-from facelib.deep.training import Precision, compute_dtype, default_device, rise_and_fall
+from facelib.deep.training import Precision, compute_dtype, mixed_precision, rise_and_fall
 from facelib.errors import InputError
 
 Count = Annotated[int, Field(ge=1)]
@@ -83,7 +84,7 @@ class AMFPN(Embedder):
         scale: Positive = 20.0,
         margin: Annotated[float, Field(ge=0, lt=1)] = 0.3,
         dropout: Annotated[float, Field(ge=0, lt=1)] = 0.2,
-        start: str | None = "trunk",
+        start: str | Path | None = "trunk",
         frozen: Annotated[int, Field(ge=0, le=4)] = 3,
         distortion: Annotated[float, Field(ge=0, le=2)] = 1.0,
         most_images: Count | None = 20,
@@ -145,7 +146,7 @@ class AMFPN(Embedder):
         people = np.unique(labels, return_inverse=True)[1]
         if not people.any():
             raise InputError("Training needs at least two people, and has one.")
-        file = starts.locate(self.start) if self.start else None
+        file = starts.locate(str(self.start)) if self.start else None
         weights = starts.backbone_weights(file) if file else {}
         cumulative = np.cumsum(chances(people, years, self.most_images))
 
@@ -171,6 +172,19 @@ class AMFPN(Embedder):
         """The cosine of each embedding in ``a`` with each in ``b``; they have unit length."""
         return a @ b.T
 
+    def feature_maps(self, X: ArrayLike) -> dict[str, np.ndarray]:
+        """``x``, ``x_id``, ``x_age``, the unmirrored ``embedding`` and, if the model has one, the ``mask``."""
+        check_is_fitted(self)
+        split = self.network_.decomposition
+
+        def maps(images: torch.Tensor) -> dict[str, np.ndarray]:
+            features = self.network_(scaled(images))
+            named = features._asdict() | ({"mask": split.mask(features.x_age)} if isinstance(split, Mask) else {})
+            return {name: value.float().cpu().numpy() for name, value in named.items()}
+
+        parts = self._in_chunks(self.network_, maps, X)
+        return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+
     def _network(self) -> AMFPNNetwork:
         backbone = Backbone(self.size, self.depths, self.width, self.n_components, self.dropout)
         return AMFPNNetwork(backbone, DECOMPOSITIONS[self.decomposition](8 * self.width, self.attention))
@@ -178,12 +192,9 @@ class AMFPN(Embedder):
     def _centres(self, backbone: Backbone, images: np.ndarray, people: np.ndarray) -> torch.Tensor:
         """Where a trained backbone puts each person's first and last image. Random centres would undo its training."""
         first, last = np.unique(people, return_index=True)[1], np.unique(people[::-1], return_index=True)[1]
-        rows, device = np.append(first, len(people) - 1 - last), default_device()
-        dtype = compute_dtype(self.precision, device)
-        backbone.to(device).eval()
-        with torch.no_grad(), torch.autocast(device.type, dtype, enabled=dtype != torch.float32):
-            chunks = (images[rows[k : k + self.chunk]] for k in range(0, len(rows), self.chunk))
-            parts = [backbone.embed(backbone(scaled(torch.tensor(chunk, device=device)))[-1]) for chunk in chunks]
+        ends = [images[row] for row in (*first, *(len(people) - 1 - last))]
+        with mixed_precision(self.precision):
+            parts = self._in_chunks(backbone, lambda chunk: backbone.embed(backbone(scaled(chunk))[-1]), ends)
         return F.normalize(F.normalize(torch.cat(parts)).view(2, len(first), -1).sum(0)).cpu()
 
     def _optimizer(self, network: Objective) -> tuple[torch.optim.Optimizer, Callable[[int], float]]:
@@ -201,8 +212,8 @@ class AMFPN(Embedder):
         ]
         return Muon(groups, rate, compute_dtype(self.precision, centres.device)), partial(rise_and_fall, steps=steps)
 
-    def _embed(self, images: np.ndarray, device: torch.device) -> torch.Tensor:
-        faces = scaled(torch.tensor(images, device=device))
+    def _embed(self, images: torch.Tensor) -> torch.Tensor:
+        faces = scaled(images)
         return F.normalize(self.network_(faces).embedding + self.network_(faces.flip(3)).embedding)
 
 

@@ -86,12 +86,12 @@ class Orthogonal(FromPyramid):
 class MTLFace(nn.Module):
     """x_age = x (channel gate + spatial gate) / 2, and x_id = x - x_age. It has no pyramid.
 
-    The channel gate reads means and maxima over grids of 1×1, 2×2 and 3×3 cells. Both gates are batch-normalised.
+    The channel gate reads the mean plus the maximum in grids of 1×1, 2×2 and 3×3 cells.
     """
 
     def __init__(self, channels: int) -> None:
         super().__init__()
-        pooled, hidden = 2 * 14 * channels, max(2 * 14 * channels // 16, 4)
+        pooled, hidden = 14 * channels, 14 * channels // 16
         self.channel = nn.Sequential(
             nn.Linear(pooled, hidden, bias=False), nn.ReLU(),
             nn.Linear(hidden, channels, bias=False), nn.BatchNorm1d(channels),
@@ -101,7 +101,7 @@ class MTLFace(nn.Module):
             nn.init.constant_(norm.get_parameter("weight"), 0.1)  # as in FromPyramid
 
     def forward(self, fine: Tensor, middle: Tensor, x: Tensor) -> tuple[Tensor, Tensor]:
-        cells = [pool(x, n).flatten(1) for pool in (F.adaptive_avg_pool2d, F.adaptive_max_pool2d) for n in (1, 2, 3)]
+        cells = [(F.adaptive_avg_pool2d(x, n) + F.adaptive_max_pool2d(x, n)).flatten(1) for n in (1, 2, 3)]
         channel = self.channel(torch.cat(cells, 1))[:, :, None, None].sigmoid()
         x_age = x * (channel + self.spatial_norm(self.spatial.logits(x)).sigmoid()) / 2
         return x - x_age, x_age

@@ -55,20 +55,13 @@ class Embedder(TransformerMixin, BaseEstimator, ABC):
         """The optimiser, and the factor on its learning rates at each step."""
 
     @abstractmethod
-    def _embed(self, images: np.ndarray, device: torch.device) -> torch.Tensor:
-        """Embeddings of framed images."""
+    def _embed(self, images: torch.Tensor) -> torch.Tensor:
+        """Embeddings of framed uint8 images."""
 
     def transform(self, X: ArrayLike) -> np.ndarray:
         """One embedding an image, for :meth:`similarity`."""
         check_is_fitted(self)
-        images, device = _checked(X), default_device()
-        self.network_.to(device).eval()
-        with torch.inference_mode():
-            parts = [
-                self._embed(self._framed(images[start : start + self.chunk]), device).cpu()
-                for start in range(0, len(images), self.chunk)
-            ]
-        return torch.cat(parts).numpy()
+        return np.concatenate(self._in_chunks(self.network_, lambda images: self._embed(images).cpu().numpy(), X))
 
     def compare(self, probes: ArrayLike, gallery: ArrayLike) -> np.ndarray:
         """The score of each probe image with each gallery image."""
@@ -156,6 +149,14 @@ class Embedder(TransformerMixin, BaseEstimator, ABC):
         with torch.random.fork_rng([]):
             torch.default_generator.manual_seed(seed)
             return self._network().to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+
+    def _in_chunks(self, network: torch.nn.Module, apply: Callable[[torch.Tensor], Any], X: ArrayLike) -> list[Any]:
+        """``apply`` for each chunk of framed images, with the network set to test, and both on the device."""
+        images, device = _checked(X), default_device()
+        network.to(device).eval()
+        chunks = (self._framed(images[start : start + self.chunk]) for start in range(0, len(images), self.chunk))
+        with torch.no_grad():
+            return [apply(torch.tensor(np.ascontiguousarray(chunk), device=device)) for chunk in chunks]
 
     def _framed(self, images: Any) -> np.ndarray:
         if isinstance(images, np.ndarray) and images.shape[1:] == (*self.size, 3):

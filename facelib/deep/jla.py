@@ -168,6 +168,7 @@ class JLA(Embedder):
             optimizer = Muon(groups, rate, compute_dtype(self.precision, head.b.device))
         return optimizer, partial(rise_and_fall, steps=self.max_iter)
 
-    def _embed(self, images: np.ndarray, device: torch.device) -> torch.Tensor:
-        crops = torch.from_numpy(augment.crops(images, self._crop)).to(device)
+    def _embed(self, images: torch.Tensor) -> torch.Tensor:
+        (rows, columns), (top, left) = self._crop, np.subtract(self.size, self._crop) // 2
+        crops = images[:, top : top + rows, left : left + columns].contiguous()
         return self.network_.similarity(self.network_.features(crops))

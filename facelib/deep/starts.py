@@ -1,7 +1,9 @@
 """Trained weights for a backbone to start from: facelib's own, a user's file, or a Hugging Face repository's."""
 
+import hashlib
 import pickle
 import re
+from collections.abc import Iterable
 from pathlib import Path
 
 import torch
@@ -15,6 +17,12 @@ from facelib.files import ROOT
 #: The small backbone that was trained on LFW. book/training.md gives the command that made it.
 TRUNK = ROOT / "data" / "weights" / "amfpn-trunk.safetensors"
 SUFFIXES = (".safetensors", ".pth", ".pt", ".bin", ".ckpt")
+
+
+def check_unseen(start: str | Path | None, tests: Iterable[str]) -> None:
+    """Refuse to test the trunk on the people whom it was trained on."""
+    if start == "trunk" and (seen := [name for name in tests if name.lower() in ("lfw", "calfw")]):
+        raise InputError(f"The trunk was trained on LFW's people, so {seen[0]} cannot test it. Start from elsewhere.")
 
 
 def locate(start: str) -> Path:
@@ -35,6 +43,11 @@ def locate(start: str) -> Path:
             f"There is no file {start}, and Hugging Face gave no {file} from {repository} ({type(error).__name__}). "
             "To name another of its files, write owner/name:file."
         ) from None
+
+
+def digest(start: str | None) -> str:
+    """A short hash of the weights that ``start`` names."""
+    return hashlib.sha256(locate(start).read_bytes()).hexdigest()[:12] if start else ""
 
 
 def backbone_weights(file: Path) -> dict[str, Tensor]:

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping
 from pathlib import Path
+from textwrap import shorten
 from typing import Any
 
 from safetensors import SafetensorError, safe_open
@@ -16,8 +17,8 @@ VERSION = 1
 
 
 def as_stored(facts: Mapping[str, Any]) -> dict[str, Any]:
-    """Facts as they come back from a file: tuples are lists, and NumPy's numbers are Python's."""
-    return json.loads(json.dumps(facts, default=lambda number: number.item()))
+    """Facts as they come back from a file: tuples are lists, paths are text, and NumPy's numbers are Python's."""
+    return json.loads(json.dumps(facts, default=lambda value: str(value) if isinstance(value, Path) else value.item()))
 
 
 def write(file: Path, kind: str, tensors: Mapping[str, Tensor], facts: Mapping[str, Any]) -> None:
@@ -48,5 +49,5 @@ def restore(module: nn.Module, weights: Mapping[str, Tensor], file: Path) -> Non
     try:
         module.load_state_dict(weights)
     except RuntimeError as error:
-        cause = " ".join(str(error).split("\n", 1)[-1].split())
-        raise InputError(f"The weights in {file} do not fit the network. {cause}") from None
+        causes = [shorten(line, 200, placeholder=" and more.") for line in str(error).splitlines()[1:4]]
+        raise InputError(f"The weights in {file} do not fit the network. {' '.join(causes)}") from None

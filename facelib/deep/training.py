@@ -49,6 +49,13 @@ def compute_dtype(precision: Precision, device: torch.device) -> torch.dtype:
     return torch.bfloat16 if torch.cpu.get_capabilities().get("avx512_bf16") else torch.float32
 
 
+def mixed_precision(precision: Precision) -> torch.autocast:
+    """A block in which products on this process's device run at that precision."""
+    device = default_device()
+    dtype = compute_dtype(precision, device)
+    return torch.autocast(device.type, dtype, enabled=dtype != torch.float32)
+
+
 def rise_and_fall(step: int, steps: int, warm_up: float = 0.05) -> float:
     """A schedule that rises linearly for that share of the steps, and then falls linearly to zero."""
     return min((step + 1) / (warm_up * steps), (1 - step / steps) / (1 - warm_up), 1)
@@ -74,8 +81,7 @@ def train(
     """
     accelerator = Accelerator(cpu=not torch.cuda.is_available(), mixed_precision="no")
     device, rank, processes = accelerator.device, accelerator.process_index, accelerator.num_processes
-    dtype = compute_dtype(precision, device)
-    scaler = torch.amp.GradScaler(device.type, enabled=dtype == torch.float16)
+    scaler = torch.amp.GradScaler(device.type, enabled=compute_dtype(precision, device) == torch.float16)
     model.to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
     history: dict[str, list[float]] = {"loss": []}
     if checkpoint:
@@ -101,7 +107,7 @@ def train(
             torch.manual_seed(step_seed)
             for group, rate in zip(optimizer.param_groups, rates, strict=True):
                 group["lr"] = rate * schedule(step)
-            with torch.autocast(device.type, dtype, enabled=dtype != torch.float32):
+            with mixed_precision(precision):
                 report = replica(*(tensor.to(device) for tensor in tensors))
             optimizer.zero_grad()
             scaler.scale(report["loss"]).backward()

@@ -67,6 +67,14 @@ def _student(centre: float, error: float, df: float, unit: Unit) -> Estimate:
     return Estimate(centre, bounds, unit)
 
 
+def _unanimous(value: float, n: int, unit: Unit) -> Estimate:
+    def bounds(alpha: float) -> tuple[float, float]:
+        rare = 1 - (alpha / 2) ** (1 / n)
+        return max(value - rare, 0 if unit == "percent" else -1), min(value + rare, 1)
+
+    return Estimate(value, bounds, unit)
+
+
 def mean(values: ArrayLike, unit: Unit = "percent") -> Estimate:
     """The mean over splits, with Student's t interval."""
     x = np.asarray(values, float)
@@ -106,6 +114,7 @@ def over_people(scores: ArrayLike, people: ArrayLike, unit: Unit = "percent") ->
 
     The error has two parts: that of resampling ``people`` (one an item), and the spread over seeds. For a
     comparison, pass the difference of two methods' scores. With one seed there is no interval.
+    One outcome for everyone shows only that others are rare, so it gets the exact binomial bound.
     """
     x = np.atleast_2d(np.asarray(scores, float))
     _, person = np.unique(np.asarray(people), return_inverse=True)
@@ -113,6 +122,8 @@ def over_people(scores: ArrayLike, people: ArrayLike, unit: Unit = "percent") ->
     n_seeds, n = len(x), len(counts)
     if n_seeds < 2 or n < FEWEST:
         return _student(float(x.mean()), np.nan, 1, unit)
+    if unit in ("percent", "points") and not np.ptp(x):
+        return _unanimous(float(x.flat[0]), n, unit)
     # The jackknife: leave out each person in turn.
     from_people = (n - 1) * np.var((totals.sum() - totals) / (counts.sum() - counts))
     from_seeds = x.mean(1).var(ddof=1) / n_seeds

@@ -11,8 +11,9 @@ from matplotlib.ticker import MaxNLocator
 from facelib.datasets.catalogue import title
 from facelib.datasets.protocols import OpenSet
 from facelib.metrics import Score
-from facelib.study.intervals import Estimate, Unit, over_people, show
+from facelib.study.intervals import Estimate, over_people
 from facelib.study.plots import PAPER, Plots
+from facelib.study.tables import plus_minus
 
 MEASURES: dict[str, int | None] = {"rank1": 1, "rank10": 10, "rank20": 20, "accuracy": None}
 
@@ -64,13 +65,13 @@ class Matches:
         return _numbers(self.people.loc[test, "probes" if rank else "pairs"])
 
     def rate(self, method: str, test: str, rank: int | None) -> Estimate:
-        return _estimate(self.hits(method, test, rank), self.persons(test, rank), "percent")
+        return over_people(self.hits(method, test, rank), self.persons(test, rank), "percent")
 
     def lead(self, method: str, rival: str, test: str, rank: int | None) -> Estimate:
         """``method`` less ``rival``, on the same people and seeds."""
         ours, theirs = self.hits(method, test, rank), self.hits(rival, test, rank)
         seeds = min(len(ours), len(theirs))
-        return _estimate(ours[:seeds] - theirs[:seeds], self.persons(test, rank), "points")
+        return over_people(ours[:seeds] - theirs[:seeds], self.persons(test, rank), "points")
 
     def table(self, methods: Sequence[str]) -> tuple[pd.DataFrame, pd.DataFrame]:
         """A tidy table of every measure, and its layout for reading, as "mean ± half the interval"."""
@@ -82,9 +83,8 @@ class Matches:
                     rate = self.rate(method, test, rank)
                     half = max(rate.high - rate.value, rate.value - rate.low)
                     row |= {key: rate.value, f"{key}_low": rate.low, f"{key}_high": rate.high}
-                    error = "" if np.isnan(half) else f" ± {show(half, 'percent', False)}"
                     if not rank or rank < self.people.gallery_people[test]:  # by the last rank, all are found
-                        cells[f"rank {rank}" if rank else "pairs"] = show(rate.value, "percent", False) + error
+                        cells[f"rank {rank}" if rank else "pairs"] = plus_minus(rate.value, half, "percent")
                 tidy.append(row)
                 shown.append(cells)
         return pd.DataFrame(tidy), pd.DataFrame(shown).set_index(["test set", "method"])
@@ -110,19 +110,6 @@ class Matches:
         axes[0].set_ylabel("probes found by that rank")
         plot.legend(figure)
         return figure
-
-
-def _estimate(scores: np.ndarray, persons: np.ndarray, unit: Unit) -> Estimate:
-    """One outcome for all of n people shows only that others are rare, so it gets the exact binomial bound."""
-    estimate, n = over_people(scores, persons, unit), len(set(persons.tolist()))
-    if np.ptp(scores) or np.isnan(estimate.low):
-        return estimate
-
-    def bounds(alpha: float) -> tuple[float, float]:
-        rare = 1 - (alpha / 2) ** (1 / n)
-        return max(estimate.value - rare, 0 if unit == "percent" else -1), min(estimate.value + rare, 1)
-
-    return Estimate(estimate.value, bounds, unit)
 
 
 def _text(numbers: np.ndarray) -> str:

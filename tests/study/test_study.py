@@ -121,7 +121,9 @@ def test_a_recorded_run_computes_nothing_and_gives_the_same_files(tmp_path):
         assert (tmp_path / "computed" / name).read_bytes() == (tmp_path / "recorded" / name).read_bytes()
 
 
-@pytest.mark.parametrize("setting", [{"seed": 1}, {"repeats": 4}, {"profile": "quick"}, {"datasets": "yale"}, {"align": True}])
+@pytest.mark.parametrize(
+    "setting", [{"seed": 1}, {"repeats": 4}, {"profile": "quick"}, {"datasets": "yale"}, {"align": True}]
+)
 def test_the_record_refuses_a_setting_that_would_change_it(tmp_path, setting):
     chapter(profile="full", recording={})
     kept = (tmp_path / "results/toy/main.csv").read_bytes()
