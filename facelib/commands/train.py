@@ -106,7 +106,7 @@ def _save_scores(model: Any, tasks: Mapping[str, "Task"], folder: Path) -> None:
     rows = []
     for name, task in tasks.items():
         if task.folds is None:
-            measure, value = "accuracy", task.measure(model.transform(task.faces.images), model.similarity)[1].mean()
+            measure, value = "accuracy", task.verify(model.transform(task.faces.images), model.similarity).mean()
         else:
             measure, value = "rank1", model.score(task.faces.images, task.faces.labels)
         print(f"{title(name)}: {measure} {value:.2%}", flush=True)

@@ -134,13 +134,17 @@ class Task:
         return Task(self.faces[used], gallery, probes, left, right, self.same, self.folds)
 
     def measure(self, embeddings: np.ndarray, score: Score) -> tuple[np.ndarray, np.ndarray]:
-        """Each probe's rank, and whether ten-fold verification decides each pair rightly."""
+        """Each probe's rank, and each pair's outcome."""
         labels = self.faces.labels
         probes, gallery = embeddings[self.probes], embeddings[self.gallery]
         ranks = embedding_ranks(probes, gallery, labels[self.probes], labels[self.gallery], score=score)
+        return ranks, self.verify(embeddings, score)
+
+    def verify(self, embeddings: np.ndarray, score: Score) -> np.ndarray:
+        """Whether ten-fold verification decides each pair rightly."""
         blocks = (slice(start, start + 64) for start in range(0, len(self.same), 64))
         scores = [score(embeddings[self.left[k]], embeddings[self.right[k]]).diagonal() for k in blocks]
-        return ranks, ten_fold(np.concatenate(scores), self.same, self.folds).correct
+        return ten_fold(np.concatenate(scores), self.same, self.folds).correct
 
 
 @dataclass(frozen=True, eq=False)

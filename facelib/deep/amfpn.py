@@ -146,6 +146,8 @@ class AMFPN(Embedder):
         people = np.unique(labels, return_inverse=True)[1]
         if not people.any():
             raise InputError("Training needs at least two people, and has one.")
+        if self.start == "trunk":
+            starts.check_fits_trunk(self.get_params())
         file = starts.locate(str(self.start)) if self.start else None
         weights = starts.backbone_weights(file) if file else {}
         cumulative = np.cumsum(chances(people, years, self.most_images))

@@ -3,14 +3,16 @@
 import hashlib
 import pickle
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import Any
 
 import torch
 from safetensors import SafetensorError
 from safetensors.torch import load_file
 from torch import Tensor
 
+from facelib.deep import storage
 from facelib.errors import InputError
 from facelib.files import ROOT
 
@@ -23,6 +25,17 @@ def check_unseen(start: str | Path | None, tests: Iterable[str]) -> None:
     """Refuse to test the trunk on the people whom it was trained on."""
     if start == "trunk" and (seen := [name for name in tests if name.lower() in ("lfw", "calfw")]):
         raise InputError(f"The trunk was trained on LFW's people, so {seen[0]} cannot test it. Start from elsewhere.")
+
+
+def check_fits_trunk(parameters: Mapping[str, Any]) -> None:
+    """The trunk is the default start, so say how to do without it when the network has another shape."""
+    own, given = storage.read(TRUNK, "AMFPN")[1]["parameters"], storage.as_stored(parameters)
+    for name in "size", "depths", "width", "n_components":
+        if given[name] != own[name]:
+            raise InputError(
+                f"The trunk's {name} is {own[name]}, not {given[name]}. To train another shape from random weights, "
+                "give start=None, or in a command -p start None."
+            )
 
 
 def locate(start: str) -> Path:
