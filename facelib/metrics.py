@@ -184,41 +184,60 @@ def _rank(
     people: np.ndarray,
     hidden: Callable[[np.ndarray, np.ndarray], np.ndarray] | None = None,
 ) -> np.ndarray:
-    """The rank of person ``own[i]`` for probe i. ``hidden(rows, images)`` marks own images that do not count."""
+    """The rank of person ``own[i]`` for probe i. ``hidden(rows, images)`` marks own images that do not count.
+
+    A chunk of probes first meets the tiles that hold its own people, which set the score to beat. Every other tile is
+    then counted while it is in the cache, and dropped.
+    """
     tiles = _tiles(people)
     parts = [gallery[np.concatenate([rectangle.ravel() for rectangle in tile])] for tile in tiles]
-    if score is cosine:  # scale each row once, and not in every block
-        score, probes, parts = _products, _unit(probes), [_unit(part, overwrite=True) for part in parts]
-    order = np.concatenate([people[rectangle[0]] for tile in tiles for rectangle in tile])
-    places = np.argsort(order)[own]
-    sample = _floats(score(probes[:2], parts[0][:2]))
-    width = max(len(order), *map(len, parts))
-    step = int(np.clip(_CHUNK_BYTES // (width * sample.itemsize), 1, min(_CHUNK_PROBES, len(probes))))
+    if by_cosine := score is cosine:  # scale each row once, and not in every block
+        score, parts = _products, [_unit(part, overwrite=True) for part in parts]
+    members = [np.concatenate([people[rectangle[0]] for rectangle in tile]) for tile in tiles]
+    order = np.argsort(np.concatenate(members))[own]
+    homes = np.repeat(np.arange(len(tiles)), list(map(len, members)))[order]
+    places = np.concatenate([np.arange(len(some)) for some in members])[order]
 
-    room, found = np.empty_like(sample, shape=(step, len(order))), np.zeros(len(probes), int)
-    for first in range(0, len(probes), step):
-        chunk, place, done = probes[first : first + step], places[first : first + step], 0
-        best = room[: len(chunk)]  # (probes, people)
-        for tile, part in zip(tiles, parts, strict=True):
-            scores = np.asarray(score(chunk, part))
-            if scores.shape != (len(chunk), len(part)):
-                raise InputError(f"score gave shape {scores.shape}, not {(len(chunk), len(part))}")
-            for rectangle in tile:
-                block, scores = scores[:, : rectangle.size].reshape(-1, *rectangle.shape), scores[:, rectangle.size :]
-                start, done = done, done + rectangle.shape[1]
-                best[:, start:done] = block.max(axis=1) if len(rectangle) > 1 else block[:, 0]
-                if hidden:
-                    rows = np.flatnonzero((start <= place) & (place < done))
-                    columns = place[rows] - start
-                    left = np.where(hidden(first + rows, rectangle.T[columns]), -np.inf, block[rows, :, columns])
-                    best[rows, place[rows]] = left.max(axis=1)
-        bar = best[np.arange(len(best)), place][:, None]
-        for start in range(0, len(order), _COUNTED):
-            others = best[:, start : start + _COUNTED]
-            if np.isnan(others.max()):
-                raise InputError(f"probe {first + np.isnan(best).any(axis=1).argmax()} has a NaN score")
-            found[first : first + step] += (others >= bar).view(np.uint8).sum(axis=1, dtype=np.uint8)
+    def best(rows: np.ndarray, chunk: np.ndarray, k: int) -> np.ndarray:
+        """(probes, people of tile k)."""
+        scores, blocks, start = np.asarray(score(chunk, parts[k])), [], 0
+        if scores.shape != (len(rows), len(parts[k])):
+            raise InputError(f"score gave shape {scores.shape}, not {(len(rows), len(parts[k]))}")
+        for rectangle in tiles[k]:
+            block, scores = scores[:, : rectangle.size].reshape(-1, *rectangle.shape), scores[:, rectangle.size :]
+            blocks.append(_floats(block.max(axis=1) if len(rectangle) > 1 else block[:, 0]))
+            if hidden:
+                columns = places[rows] - start
+                mine = np.flatnonzero((homes[rows] == k) & (columns >= 0) & (columns < rectangle.shape[1]))
+                near = hidden(rows[mine], rectangle.T[columns[mine]])
+                blocks[-1][mine, columns[mine]] = np.where(near, -np.inf, block[mine, :, columns[mine]]).max(axis=1)
+            start += rectangle.shape[1]
+        return blocks[0] if len(blocks) == 1 else np.concatenate(blocks, axis=1)
+
+    def rank(rows: np.ndarray) -> np.ndarray:
+        chunk = _unit(probes[rows], overwrite=True) if by_cosine else probes[rows]
+        held = {k: best(rows, chunk, k) for k in np.unique(homes[rows]).tolist()}
+        bar = np.concatenate([held[k][np.flatnonzero(homes[rows] == k), places[rows[homes[rows] == k]]] for k in held])
+        return sum(_at_least(held.pop(k) if k in held else best(rows, chunk, k), bar, rows) for k in range(len(tiles)))
+
+    waiting, found = np.argsort(homes, kind="stable"), np.empty(len(probes), int)
+    while len(waiting):
+        rows = waiting[:_CHUNK_PROBES]
+        width = np.cumsum(np.diff(homes[rows], prepend=-1) > 0) * max(map(len, parts))  # of the tiles to hold
+        rows = rows[: max(1, np.sum(8 * width * np.arange(1, len(rows) + 1) <= _CHUNK_BYTES))]
+        found[rows], waiting = rank(rows), waiting[len(rows) :]
     return found
+
+
+def _at_least(scores: np.ndarray, bar: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """How many of each probe's scores reach its bar."""
+    count = np.zeros(len(scores), int)
+    for start in range(0, scores.shape[1], _COUNTED):
+        some = scores[:, start : start + _COUNTED]
+        if np.isnan(some.max()):
+            raise InputError(f"probe {rows[np.isnan(some).any(axis=1)].min()} has a NaN score")
+        count += (some >= bar[:, None]).view(np.uint8).sum(axis=1, dtype=np.uint8)
+    return count
 
 
 def _tiles(people: np.ndarray) -> list[list[np.ndarray]]:

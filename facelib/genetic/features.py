@@ -42,7 +42,8 @@ class IndependentFaces(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEs
         faces = validate_data(self, X, dtype=np.float64, ensure_min_samples=2, ensure_min_features=2)
         if not np.ptp(faces, axis=0).any():
             raise InputError("Every row of X is the same, so there are no components to find.")
-        self.pca_ = PCA(svd_solver="full").set_output(transform="default").fit(faces)
+        solver = "covariance_eigh" if len(faces) > faces.shape[1] else "full"
+        self.pca_ = PCA(svd_solver=solver).set_output(transform="default").fit(faces)
         rank = np.count_nonzero(self.pca_.explained_variance_ratio_ > 1e-12)
         n = min(self.n_components, int(rank))
         eigenfaces = self.pca_.components_[:n]
