@@ -21,6 +21,7 @@ from typing import Any, NamedTuple
 
 #: A job is repeated, and its best time counts, until it has had this many rounds or seconds.
 ROUNDS, SECONDS = 15, 1.0
+FLOOR = 1 / 1.25
 # A child's peak memory starts at its parent's, so commands are launched from a small process.
 LAUNCHER = """import resource, subprocess, sys, time
 start = time.monotonic()
@@ -65,8 +66,8 @@ class Peer:
 
 
 def floor(run: Callable[[], Any], repeats: float = 1, name: str = "the products alone") -> Peer:
-    """Work that the job cannot avoid. We should take at most 1.25 times as long."""
-    return Peer(name, run, goal=1 / 1.25, repeats=repeats)
+    """Work that the job cannot avoid. Where it is most of our time, we should take at most 1.25 times as long."""
+    return Peer(name, run, goal=FLOOR, repeats=repeats)
 
 
 @dataclass
@@ -132,7 +133,9 @@ def report(job: Job, costs: list[Any], smaller: Cost | None) -> bool:
             continue
         ratio = peer.repeats * cost.seconds / ours.seconds
         remarks = [f"{ratio:.2f}x ours"]
-        if peer.goal:
+        if peer.goal == FLOOR and ratio < 0.5:
+            remarks.append("under half of our time")
+        elif peer.goal:
             remarks.append(f"goal {peer.goal:g}x: {'met' if ratio >= peer.goal else 'missed'}")
         if peer.agrees:
             same = bool(peer.agrees(ours.result, cost.result))

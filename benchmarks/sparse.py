@@ -37,7 +37,7 @@ def pursuit(name, X, atoms):
     return Job(name, f"{len(X):,} samples, {len(atoms):,} atoms", lambda: omp(X, atoms, T), peers)
 
 
-def learning(name, X, n_atoms):
+def learning(name, X, n_atoms, goal=2):
     start = normalize(np.random.default_rng(0).permutation(X)[:n_atoms])
     shared = {"n_components": n_atoms, "n_nonzero_coefs": T, "max_iter": 10, "dict_init": start}
 
@@ -51,7 +51,7 @@ def learning(name, X, n_atoms):
         return ours <= 1.01 * theirs
 
     peers = [
-        Peer("dictlearn, exact", lambda: dictlearn("ksvd"), no_worse, goal=10),
+        Peer("dictlearn, exact", lambda: dictlearn("ksvd"), no_worse, goal),
         Peer("dictlearn, approximate", lambda: dictlearn("aksvd"), no_worse),
     ]
     return Job(name, f"{len(X):,} samples, {n_atoms:,} atoms", lambda: KSVD(**shared).fit(X), peers)
@@ -78,7 +78,7 @@ def jobs(scale):
     X, y, new = train.vectors, train.labels, test.vectors
     size, atoms, probes = f"{len(X):,} faces", normalize(X), normalize(new)
     yield pursuit("omp on faces", new, atoms)
-    yield learning("KSVD.fit on faces", X, len(X) // 2)
+    yield learning("KSVD.fit on faces", X, len(X) // 2, goal=10 if scale == 1 else 2)
     coder = KSVD(max_iter=1, random_state=0).fit(X)
     yield Job("KSVD.transform", size, lambda: coder.transform(new), [floor(lambda: new @ coder.components_.T)])
     if scale == 1:

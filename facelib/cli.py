@@ -2,6 +2,7 @@
 
 import argparse
 import importlib
+import io
 import os
 import pkgutil
 import sys
@@ -49,6 +50,8 @@ def parser() -> Parser:
 
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = parser().parse_args(argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a person's name must not stop a run whose output is not UTF-8
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         status = arguments.run(arguments) or 0
         sys.stdout.flush()

@@ -36,8 +36,7 @@ def described(data: AgeFolds, seed: int) -> Iterator[Row]:
     def rows(test: str, **columns: Any) -> Iterator[Row]:
         return (_row(test, name, values) for name, values in columns.items() if values is not None)
 
-    ages = np.nan_to_num(np.asarray(data.aged.ages), nan=ABSENT)
-    yield from rows(data.aged.name, person=_numbered(data.aged.labels), fold=data.fold, age=ages)
+    yield from rows(data.aged.name, person=_numbered(data.aged.labels), fold=data.fold)
     validating = data.validation.labels if data.validation else data.aged.labels[data.fold == VALIDATING]
     if len(validating):
         yield from rows("validation", person=_numbered(validating), fold=np.full(len(validating), EVERY_FOLD))

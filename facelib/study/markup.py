@@ -68,7 +68,10 @@ def finding(row: Any) -> str:
     if not row.comparison:
         return f"<small>{escape(row.note)}</small>"
     note = f"; {row.note}" if row.note and row.verdict != "contradicted" else ""
-    return escape(row.ours) + small(f"{title(row.decided_on)}: {row.comparison}{note}")
+    value, bracket, interval = escape(row.ours).partition("(")
+    return f'{value}<span class="interval">{bracket}{interval}</span>' + small(
+        f"{title(row.decided_on)}: {row.comparison}{note}"
+    )
 
 
 def claim_box(claim: Claim) -> str:

@@ -25,6 +25,7 @@ WIDTH = 7.6
 PAPER: dict[str, Any] = {"color": "black", "linestyle": ":", "linewidth": 1.2}
 STYLE: dict[Any, Any] = {
     "figure.constrained_layout.use": True,
+    "figure.constrained_layout.hspace": 0.08,
     "savefig.dpi": 130,
     "font.size": 9,
     "axes.titlesize": 9.5,

@@ -57,7 +57,7 @@ def test_the_front_page_and_the_scoreboard_come_from_the_record(built):
     assert f"{clean['K-SVD+LDA+RBF']:.1%} on ORL" in page(built, "index")
     rows = dict(re.findall(r'<a id="([\w-]+)"(.*?)</tr>', page(built, "scoreboard")))
     assert set(rows) >= set(papers()["ksvd_rbf"]["claims"])
-    assert f"−{100 * (clean['LDA+RBF'] - clean['K-SVD+LDA+RBF']):.2f} points (" in rows["ksvd-accuracy"]
+    assert f"−{100 * (clean['LDA+RBF'] - clean['K-SVD+LDA+RBF']):.2f} points <" in rows["ksvd-accuracy"]
     assert 'href="chapters/ksvd_rbf.html#table-2"' in rows["ksvd-accuracy"]
 
 
