@@ -218,7 +218,8 @@ def _rank(
         chunk = _unit(probes[rows], overwrite=True) if by_cosine else probes[rows]
         held = {k: best(rows, chunk, k) for k in np.unique(homes[rows]).tolist()}
         bar = np.concatenate([held[k][np.flatnonzero(homes[rows] == k), places[rows[homes[rows] == k]]] for k in held])
-        return sum(_at_least(held.pop(k) if k in held else best(rows, chunk, k), bar, rows) for k in range(len(tiles)))
+        scores = (held.pop(k) if k in held else best(rows, chunk, k) for k in range(len(tiles)))
+        return np.sum([_at_least(some, bar, rows) for some in scores], axis=0)
 
     waiting, found = np.argsort(homes, kind="stable"), np.empty(len(probes), int)
     while len(waiting):

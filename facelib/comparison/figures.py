@@ -77,7 +77,7 @@ class Figures:
             axes, (table.train_ms / 1e3, table.recognition_ms), ("training (s)", "recognition (ms a face)"), strict=True
         ):
             for method, own in times.dropna().groupby(table.method):
-                style = self.styles[method] | {"linestyle": "-", "linewidth": 0.7}
+                style: dict[str, Any] = self.styles[method] | {"linestyle": "-", "linewidth": 0.7}
                 ax.plot(own.sort_values(), [self.methods.index(method)] * len(own), markersize=5, **style)
             self._name_methods(ax)
             ax.set(xlabel=label, xscale="log")

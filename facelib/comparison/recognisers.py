@@ -77,12 +77,13 @@ class Recogniser(ClassifierMixin, BaseEstimator):
 
         alone = np.flatnonzero((np.bincount(people)[people] == 1) & self.needs_pairs)
         taught = np.append(np.arange(len(people)), alone)
-        inputs = self._inputs([*X, *(X[row][:, ::-1] for row in alone)])
+        inputs = self._inputs([*X, *(X[row][:, ::-1] for row in alone.tolist())])
         self.chosen_ = self._choose(pipeline, inputs, people[taught]) if self.grid else {}
         aged = ages is not None and has_fit_parameter(pipeline[0], "ages")
         extra = {f"{pipeline.steps[0][0]}__ages": np.asarray(ages)[taught]} if aged else {}
         self.pipeline_ = pipeline.set_params(**self.chosen_).fit(inputs, people[taught], **extra)
-        self.classes_, self.gallery_ = classes, None
+        self.classes_ = classes
+        self.gallery_: NearestFace | None = None
         if len(alone) and self.enrols:  # the mirror images were for training, not to be matched
             self.enrol(X, y)
         return self

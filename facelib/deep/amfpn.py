@@ -28,7 +28,8 @@ Count = Annotated[int, Field(ge=1)]
 Weight = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 
 #: Peak learning rates, from random weights and from trained ones.
-RATES = {"muon": (0.025, 0.004), "sgd": (0.1, 0.01)}
+RATES = {"muon": (0.025, 0.001), "sgd": (0.1, 0.01)}
+NEW_LAYERS = 10  # times that rate, for the layers that trained weights leave random
 ADAM_SHARE = 0.2  # of Muon's rate, for the weights that it leaves to AdamW
 
 
@@ -53,7 +54,7 @@ class AMFPN(Embedder):
         most_images: a person is drawn in proportion to their images, up to this many; None is no limit.
         batch_size: images in a step, over all processes.
         optimizer: ``muon``, which needs far fewer steps, or the paper's ``sgd`` with its tenfold drops.
-        learning_rate: at its peak. By default, from ``RATES``.
+        learning_rate: at its peak. By default, from ``RATES``. Layers that ``start`` lacks take ten times it.
         max_iter: training steps.
         precision: of the products in training. The weights, and all testing, use float32.
 
@@ -201,18 +202,20 @@ class AMFPN(Embedder):
 
     def _optimizer(self, network: Objective) -> tuple[torch.optim.Optimizer, Callable[[int], float]]:
         rate, steps = self.learning_rate or RATES[self.optimizer][bool(self.start)], self.max_iter
-        trained = [weight for weight in network.parameters() if weight.requires_grad]
+        backbone, centres = network.network.backbone, network.identity.centres
+        hidden = {layer.weight for layer in network.modules() if isinstance(layer, nn.Conv2d)} | {backbone.fc.weight}
+        started, groups = {*backbone.parameters(), centres}, dict[tuple[float, bool, float], list[nn.Parameter]]()
+        for weight in (weight for weight in network.parameters() if weight.requires_grad):
+            lr = rate * (NEW_LAYERS if self.start and weight not in started else 1)
+            if self.optimizer == "sgd":
+                how = lr, False, 5e-4
+            else:
+                how = (lr, True, 0.1) if weight in hidden else (ADAM_SHARE * lr, False, 0.1 * (weight is centres))
+            groups.setdefault(how, []).append(weight)
+        named = [{"params": own, "lr": k[0], "orthogonal": k[1], "weight_decay": k[2]} for k, own in groups.items()]
         if self.optimizer == "sgd":
-            return torch.optim.SGD(trained, rate, momentum=0.9, weight_decay=5e-4), partial(tenfold_drops, steps=steps)
-        filters = {layer.weight for layer in network.modules() if isinstance(layer, nn.Conv2d)}
-        hidden = filters | {network.network.backbone.fc.weight}
-        centres = network.identity.centres
-        groups: list[dict[str, Any]] = [
-            {"params": [w for w in trained if w in hidden], "orthogonal": True, "weight_decay": 0.1},
-            {"params": [w for w in trained if w not in hidden and w is not centres], "lr": ADAM_SHARE * rate},
-            {"params": [centres], "lr": ADAM_SHARE * rate, "weight_decay": 0.1},
-        ]
-        return Muon(groups, rate, compute_dtype(self.precision, centres.device)), partial(rise_and_fall, steps=steps)
+            return torch.optim.SGD(named, rate, momentum=0.9), partial(tenfold_drops, steps=steps)
+        return Muon(named, rate, compute_dtype(self.precision, centres.device)), partial(rise_and_fall, steps=steps)
 
     def _embed(self, images: torch.Tensor) -> torch.Tensor:
         faces = scaled(images)

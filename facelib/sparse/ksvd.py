@@ -94,7 +94,7 @@ def update_atoms(X: np.ndarray, atoms: np.ndarray, codes: np.ndarray) -> np.ndar
                 users_of[k, counts[k]] = user
                 counts[k] += 1
                 _add(residual[user], -codes[user, k], atoms[k])
-    for k in np.flatnonzero(counts):
+    for k in range(len(atoms)):
         users = users_of[k, : counts[k]]
         for user in users:
             _add(residual[user], codes[user, k], atoms[k])

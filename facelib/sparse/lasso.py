@@ -1,5 +1,7 @@
 """l1 coding, solved exactly by following the lasso's path."""
 
+from typing import Any
+
 import numpy as np
 from numba import njit
 from numpy.typing import ArrayLike
@@ -62,7 +64,7 @@ def _combine(gram: np.ndarray, rows: np.ndarray, w: np.ndarray, out: np.ndarray)
 @njit(cache=True, fastmath=True, error_model="numpy")
 def _first_to_join(left: np.ndarray, slope: np.ndarray, free: np.ndarray, penalty: float, steps: np.ndarray) -> int:
     """The atom whose inner product meets the falling penalty first. ``steps`` gets how far away that is for each."""
-    least = np.iinfo(np.int64).max
+    least: Any = np.iinfo(np.int64).max
     for j in range(len(left)):
         up = max(penalty - left[j], 0.0) / (1 - slope[j]) if 1 - slope[j] > 1e-10 else penalty
         down = max(penalty + left[j], 0.0) / (1 + slope[j]) if 1 + slope[j] > 1e-10 else penalty

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from itertools import product
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -119,14 +120,14 @@ def mask(found: AgeResults, method: str, columns: int) -> Figure:
     ends = dict(zip(BANDS, [f" to {age - 1}" for age in BANDS[1:]] + [" and over"], strict=True))
     names, matrix = [f"{age}{ends[age]}" for age in channels], np.array(list(channels.values()))
     reach = max(abs(values - 0.5).max() for values in (*places.values(), matrix))
-    colours = {"cmap": "PuOr", "vmin": 0.5 - reach, "vmax": 0.5 + reach, "interpolation": "nearest"}
+    colours: dict[str, Any] = {"cmap": "PuOr", "vmin": 0.5 - reach, "vmax": 0.5 + reach, "interpolation": "nearest"}
     figure = Figure(figsize=(WIDTH, 3.8))
-    axes = figure.subplot_mosaic([names, ["channels"] * len(names)])
+    axes = figure.subplot_mosaic([[*names], ["channels"] * len(names)])
     for name, values in zip(names, places.values(), strict=True):
-        axes[name].imshow(values.reshape(-1, columns), **colours)  # type: ignore[arg-type]
+        axes[name].imshow(values.reshape(-1, columns), **colours)
         axes[name].set(title=f"age {name}", xticks=[], yticks=[])
     strip = axes["channels"]
-    image = strip.imshow(matrix[:, np.argsort(matrix[-1] - matrix[0])], aspect="auto", **colours)  # type: ignore[arg-type]
+    image = strip.imshow(matrix[:, np.argsort(matrix[-1] - matrix[0])], aspect="auto", **colours)
     strip.set_yticks(range(len(names)), names)
     strip.set(xlabel="channels, from those that close with age to those that open", ylabel="age")
     strip.grid(False)
