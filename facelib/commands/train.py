@@ -48,6 +48,7 @@ def run(arguments: Namespace) -> None:
     paper = estimator.PAPER if arguments.paper else {}
     model = estimator.checked(**({"random_state": 0, "verbose": True} | paper | given))
     folder = (arguments.output_dir or Path("runs", "train", arguments.model)).expanduser()
+    folder.mkdir(parents=True, exist_ok=True)
     checkpoint, result = folder / "checkpoint.safetensors", folder / "model.safetensors"
     if result.exists() and not checkpoint.exists():
         raise InputError(f"{result} is there already. Give another --output-dir.")
