@@ -77,8 +77,8 @@ def test_ranks_equal_a_naive_loop_however_they_are_chunked(rng, chunk, tile):
     scores = dot(probes, gallery)
     expected = [naive_rank(row, label, gallery_labels) for row, label in zip(scores, labels, strict=True)]
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(metrics, "_CHUNK_PROBES", chunk)
-        patch.setattr(metrics, "_TILE_IMAGES", tile)
+        patch.setattr(metrics.identification, "_CHUNK_PROBES", chunk)
+        patch.setattr(metrics.identification, "_TILE_IMAGES", tile)
         assert ranks(scores, labels, gallery_labels).tolist() == expected
         assert embedding_ranks(probes, gallery, labels, gallery_labels, score=dot).tolist() == expected
 

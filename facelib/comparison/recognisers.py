@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted, has_fit_parameter
 from facelib.checks import check_count
 from facelib.comparison.nearest import NearestFace
 from facelib.datasets import FaceSet, folds
-from facelib.datasets.images import resize, to_grey
+from facelib.datasets.images import checked_images, resize, to_grey
 from facelib.errors import InputError
 from facelib.tuning import best_settings
 
@@ -104,7 +104,7 @@ class Recogniser(ClassifierMixin, BaseEstimator):
     def scores(self, X: Images) -> np.ndarray:
         """A row an image and a column a person. Higher means more alike."""
         check_is_fitted(self)
-        inputs, model = self._inputs(_checked(X)), self.pipeline_
+        inputs, model = self._inputs(checked_images(X)), self.pipeline_
         if self.gallery_ is not None:
             scores = self.gallery_.scores(self._embed(inputs) - self.centre_)
         elif isinstance(model[-1], NearestFace):
@@ -159,21 +159,8 @@ class Recogniser(ClassifierMixin, BaseEstimator):
         return np.asarray(inputs)
 
 
-def _checked(X: Any) -> Images:
-    def is_image(x: Any) -> bool:
-        return isinstance(x, np.ndarray) and x.dtype == np.uint8 and x.shape[2:] in ((), (3,)) and x.ndim > 1
-
-    listed = isinstance(X, list | tuple | np.ndarray) and len(X) and all(map(is_image, X))
-    if not listed or X[0].shape[1:] == (3,):  # the rows of one colour image
-        raise InputError(
-            "Give a list or an array of uint8 images, each (h, w) or (h, w, 3), such as a FaceSet's `images`. "
-            "Put a lone image in a list."
-        )
-    return X
-
-
 def _people(X: Images, y: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
     labels = np.asarray(y)
-    if labels.shape != (len(_checked(X)),):
+    if labels.shape != (len(checked_images(X)),):
         raise InputError(f"There are {len(X)} images, but the labels have shape {labels.shape}.")
     return np.unique(labels, return_inverse=True)

@@ -10,7 +10,7 @@ import numpy as np
 
 from facelib.datasets import limits
 from facelib.datasets.archives import FAULTS
-from facelib.datasets.listings import Listing, own_split, parse_age
+from facelib.datasets.listings import Listing, parse_age, split_columns
 from facelib.errors import InputError
 
 IMAGE_KEYS = ("images", "fea", "x", "data")
@@ -106,7 +106,7 @@ def read_arrays(file: Path, shape: tuple[int, int] | None = None) -> Listing:
         return f"{file}, image {row + 1}"
 
     ages = [parse_age(text, where(row)) for row, text in enumerate(column("ages", "age"))]
-    rest = own_split(column("split"), column("group"), where)
+    rest = split_columns(column("split"), column("group"), where)
     rest["notes"] += notes
     return in_file(file, _bytes(images, file), labels, ages=np.array(ages) if ages else None, **rest)
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import numpy as np
 from PIL import Image, ImageOps, UnidentifiedImageError
@@ -76,6 +76,21 @@ def read_image(file: str | Path | BinaryIO) -> np.ndarray:
             image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
         pixels = np.asarray(image if image.mode in ("L", "RGB") else image.convert("RGB"))
     return pixels[..., 0].copy() if pixels.ndim == 3 and _is_grey(pixels) else pixels
+
+
+def checked_images(X: Any) -> Any:
+    """Refuse all but an array or a list of images as ``read_image`` gives them."""
+    if not isinstance(X, np.ndarray | list | tuple) or not len(X):
+        raise InputError("Give an array or a list of one or more images, such as a FaceSet's `images`.")
+    for image in X[:1] if isinstance(X, np.ndarray) else X:
+        if not isinstance(image, np.ndarray) or image.dtype != np.uint8:
+            kind = getattr(image, "dtype", type(image).__name__)
+            raise InputError(f"Images must be uint8 arrays, from 0 to 255, not {kind}.")
+        if image.ndim not in (2, 3) or image.shape[2:] not in ((), (3,)) or min(image.shape[:2]) <= 4:
+            raise InputError(
+                f"Each image must have shape (h, w) or (h, w, 3), not {image.shape}. Put a lone image in a list."
+            )
+    return X
 
 
 def resize(pixels: np.ndarray, size: tuple[int, int]) -> np.ndarray:

@@ -95,7 +95,7 @@ def tidy(text: str) -> str:
     return " ".join(unicodedata.normalize("NFC", text).split())
 
 
-def own_split(splits: Sequence[str], groups: Sequence[str], where: Callable[[int], str]) -> dict[str, Any]:
+def split_columns(splits: Sequence[str], groups: Sequence[str], where: Callable[[int], str]) -> dict[str, Any]:
     """A set's ``sides``, ``sittings`` and ``notes``, from its split and group columns. An empty column is none."""
     sides = [SIDES.get(text.lower(), "") for text in splits] if any(splits) else []
     if "" in sides:

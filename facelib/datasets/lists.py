@@ -12,7 +12,7 @@ import numpy as np
 
 from facelib.datasets import limits
 from facelib.datasets.images import SUFFIXES
-from facelib.datasets.listings import Listing, own_split, parse_age, tidy
+from facelib.datasets.listings import Listing, parse_age, split_columns, tidy
 from facelib.errors import InputError
 
 HEADER_LINES = 100  #: a header is looked for in this many
@@ -94,5 +94,5 @@ def csv_listing(file: Path, path: str = "path", label: str = "label") -> Listing
         lines.append(number)
     if not paths:
         raise InputError(f"Cannot load {file}: it lists no images.")
-    own = own_split(splits, groups, lambda row: f"{file}, line {lines[row]}")
+    own = split_columns(splits, groups, lambda row: f"{file}, line {lines[row]}")
     return Listing(paths, np.array(labels), None if np.isnan(ages).all() else np.array(ages), root=file.parent, **own)

@@ -14,7 +14,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from facelib.datasets.images import framed
+from facelib.datasets.images import checked_images, framed
 from facelib.deep import storage
 from facelib.deep.training import Checkpoint, Draw, Precision, default_device, train
 from facelib.errors import InputError, nearest
@@ -109,7 +109,7 @@ class Embedder(TransformerMixin, BaseEstimator, ABC):
         for name, value in self.checked(**self.get_params()).get_params().items():
             if not np.array_equal(value, given := getattr(self, name)):
                 raise InputError(f"The parameter '{name}' cannot be {given!r}. Give it as {value!r}.")
-        images, labels = self._framed(_checked(X)), np.asarray(y)
+        images, labels = self._framed(checked_images(X)), np.asarray(y)
         if labels.shape != (len(images),):
             raise InputError(f"There are {len(images)} images, but the labels have shape {labels.shape}.")
         return images, labels
@@ -152,7 +152,7 @@ class Embedder(TransformerMixin, BaseEstimator, ABC):
 
     def _in_chunks(self, network: torch.nn.Module, apply: Callable[[torch.Tensor], Any], X: ArrayLike) -> list[Any]:
         """``apply`` for each chunk of framed images, with the network set to test, and both on the device."""
-        images, device = _checked(X), default_device()
+        images, device = checked_images(X), default_device()
         network.to(device).eval()
         chunks = (self._framed(images[start : start + self.chunk]) for start in range(0, len(images), self.chunk))
         with torch.no_grad():
@@ -162,20 +162,6 @@ class Embedder(TransformerMixin, BaseEstimator, ABC):
         if isinstance(images, np.ndarray) and images.shape[1:] == (*self.size, 3):
             return images
         return np.stack([framed(image, tuple(self.size)) for image in images])  # type: ignore[arg-type]
-
-
-def _checked(X: Any) -> Any:
-    if not isinstance(X, np.ndarray | list | tuple) or not len(X):
-        raise InputError("Give an array or a list of one or more images, such as a FaceSet's `images`.")
-    for image in X[:1] if isinstance(X, np.ndarray) else X:
-        if not isinstance(image, np.ndarray) or image.dtype != np.uint8:
-            kind = getattr(image, "dtype", type(image).__name__)
-            raise InputError(f"Images must be uint8 arrays, from 0 to 255, not {kind}.")
-        if image.ndim not in (2, 3) or image.shape[2:] not in ((), (3,)) or min(image.shape[:2]) <= 4:
-            raise InputError(
-                f"Each image must have shape (h, w) or (h, w, 3), not {image.shape}. Put a lone image in a list."
-            )
-    return X
 
 
 def _digest(arrays: tuple[np.ndarray, ...]) -> str:

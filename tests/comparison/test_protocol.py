@@ -37,7 +37,7 @@ class Spy(TransformerMixin, BaseEstimator):
 
 def numbered(counts):
     rows = np.arange(sum(counts))
-    images = np.random.default_rng(0).integers(256, size=(len(rows), 4, 4), dtype=np.uint8)
+    images = np.random.default_rng(0).integers(256, size=(len(rows), 5, 5), dtype=np.uint8)
     images[:, 0, 0] = rows
     return FaceSet(images, np.repeat(np.arange(len(counts)), counts).astype(str), None, rows)
 

@@ -120,7 +120,7 @@ def test_the_grid_is_searched(orl):
 def test_mistakes_are_named(orl):
     faces, model = orl[:40], recogniser("pixel 1-NN")
     for images in faces.vectors, faces.images / 255, faces.images[0], np.dstack([faces.images[0]] * 3), []:
-        with pytest.raises(InputError, match="uint8 images"):
+        with pytest.raises(InputError, match=r"uint8|lone image|one or more"):
             model.fit(images, faces.labels)
     with pytest.raises(InputError, match="40 images, but the labels"):
         model.fit(faces.images, faces.labels[1:])

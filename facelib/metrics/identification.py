@@ -1,8 +1,4 @@
-"""Identification and verification metrics. A higher score always means more alike.
-
-Identification ranks *people*: a person scores as their best gallery image does, and a tie counts against
-the probe. Verification accepts a pair whose score is at least the threshold.
-"""
+"""Identification ranks *people*, each by their best gallery image. A tie counts against the probe."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -11,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from facelib.errors import InputError
+from facelib.metrics.checks import finite, vector
 
 #: Scores n probes against m gallery items, as an (n, m) array.
 Score = Callable[[np.ndarray, np.ndarray], np.ndarray]
@@ -26,27 +23,6 @@ class LeaveOneOut(NamedTuple):
 
     probes: np.ndarray
     ranks: np.ndarray
-
-
-class ROC(NamedTuple):
-    """False and true accept rates at each threshold, from (0, 0) to (1, 1)."""
-
-    far: np.ndarray
-    tar: np.ndarray
-    thresholds: np.ndarray
-
-
-class Verification(NamedTuple):
-    """Whether each pair was decided rightly, and each fold's accuracy and threshold."""
-
-    correct: np.ndarray
-    accuracies: np.ndarray
-    thresholds: np.ndarray
-
-    @property
-    def accuracy(self) -> float:
-        """The mean over folds."""
-        return float(self.accuracies.mean())
 
 
 def cosine(probes: np.ndarray, gallery: np.ndarray) -> np.ndarray:
@@ -106,7 +82,7 @@ def leave_one_out_ranks(
     elif ages is None:
         raise InputError("min_age_gap needs ages")
     else:
-        years, gap = _finite(_vector(ages, "ages", len(x)), "ages"), min_age_gap
+        years, gap = finite(vector(ages, "ages", len(x)), "ages"), min_age_gap
 
     youngest, oldest = np.full(len(x), np.inf), np.full(len(x), -np.inf)
     np.minimum.at(youngest, people, years)
@@ -124,7 +100,7 @@ def leave_one_out_ranks(
 
 def cmc_from_ranks(probe_ranks: ArrayLike, max_rank: int) -> np.ndarray:
     """The share of probes at rank 1 or better, 2 or better, and so on to ``max_rank``."""
-    found = _vector(probe_ranks, "ranks")
+    found = vector(probe_ranks, "ranks")
     return np.searchsorted(np.sort(found), np.arange(1, max_rank + 1), side="right") / len(found)
 
 
@@ -132,48 +108,6 @@ def cmc(scores: ArrayLike, probe_labels: ArrayLike, gallery_labels: ArrayLike) -
     """The cumulative match curve, an entry for each person in the gallery: ``[0]`` is the rank-1 rate."""
     found = ranks(scores, probe_labels, gallery_labels)
     return cmc_from_ranks(found, len(set(np.asarray(gallery_labels).tolist())))
-
-
-def roc(scores: ArrayLike, same: ArrayLike) -> ROC:
-    """The ROC of pairs, where ``same`` is true, or 1, for a genuine pair, and false, 0 or -1 otherwise."""
-    false_accepts, true_accepts, thresholds = _accepts(*_pairs(scores, same))
-    return ROC(false_accepts / false_accepts[-1], true_accepts / true_accepts[-1], thresholds)
-
-
-def roc_area(scores: ArrayLike, same: ArrayLike) -> float:
-    """The chance that a genuine pair outscores an impostor pair, counting a tie as a half."""
-    curve = roc(scores, same)
-    return float(np.trapezoid(curve.tar, curve.far))
-
-
-def eer(scores: ArrayLike, same: ArrayLike) -> float:
-    """The equal error rate: where the ROC, drawn with straight segments, has FAR = 1 - TAR."""
-    curve = roc(scores, same)
-    return float(np.interp(1, curve.far + curve.tar, curve.far))
-
-
-def tar_at_far(scores: ArrayLike, same: ArrayLike, far: float) -> float:
-    """The best true accept rate of any threshold whose false accept rate is at most ``far``."""
-    if not 0 <= far <= 1:
-        raise InputError(f"far must be between 0 and 1, not {far}")
-    curve = roc(scores, same)
-    return float(curve.tar[curve.far <= far].max())
-
-
-def ten_fold(scores: ArrayLike, same: ArrayLike, folds: ArrayLike | None = None) -> Verification:
-    """Decide each fold's pairs at the threshold that is most accurate on the other folds.
-
-    ``folds`` names each pair's fold. By default fold k is the k-th tenth of the genuine pairs and of the
-    impostor pairs, which gives the published folds of LFW, CACD-VS and CALFW.
-    """
-    values, genuine = _pairs(scores, same)
-    names = _tenths(genuine) if folds is None else _vector(folds, "folds", len(values))
-    fold = np.unique(names, return_inverse=True)[1]
-    if fold.max() == 0:
-        raise InputError("folds must name at least two folds")
-    thresholds = np.array([_threshold(values[fold != k], genuine[fold != k]) for k in range(fold.max() + 1)])
-    correct = (values >= thresholds[fold]) == genuine
-    return Verification(correct, np.bincount(fold, correct) / np.bincount(fold), thresholds)
 
 
 def _rank(
@@ -263,64 +197,12 @@ def _people(
     probe_labels: ArrayLike, gallery_labels: ArrayLike, n_probes: int, n_gallery: int
 ) -> tuple[np.ndarray, np.ndarray]:
     """Number the gallery's people from 0, and give each probe's number and each gallery image's."""
-    probe = _vector(probe_labels, "probe labels", n_probes).tolist()
-    gallery = _vector(gallery_labels, "gallery labels", n_gallery).tolist()
+    probe = vector(probe_labels, "probe labels", n_probes).tolist()
+    gallery = vector(gallery_labels, "gallery labels", n_gallery).tolist()
     number = {label: i for i, label in enumerate(dict.fromkeys(gallery))}
     if absent := [label for label in dict.fromkeys(probe) if label not in number]:
         raise InputError(f"{len(absent)} of the probes' people are not in the gallery, such as {absent[0]!r}")
     return np.array([number[label] for label in probe]), np.array([number[label] for label in gallery])
-
-
-def _accepts(values: np.ndarray, genuine: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Counts of accepted impostor and genuine pairs, and the thresholds: infinity, then each score."""
-    thresholds = np.append(np.inf, np.unique(values)[::-1])
-    false_accepts, true_accepts = (
-        len(kind) - np.searchsorted(np.sort(kind), thresholds) for kind in (values[~genuine], values[genuine])
-    )
-    return false_accepts, true_accepts, thresholds
-
-
-def _threshold(values: np.ndarray, genuine: np.ndarray) -> float:
-    """The strictest of the most accurate thresholds, halfway between the two scores that it parts."""
-    false_accepts, true_accepts, thresholds = _accepts(values, genuine)
-    best = np.argmax(true_accepts - false_accepts)
-    return float(np.append(thresholds, -np.inf)[best : best + 2].mean())
-
-
-def _tenths(genuine: np.ndarray) -> np.ndarray:
-    folds = np.empty(len(genuine), int)
-    for kind in (genuine, ~genuine):
-        if (count := kind.sum()) < 10:
-            raise InputError("ten folds need at least ten genuine and ten impostor pairs")
-        folds[kind] = np.arange(count) * 10 // count
-    return folds
-
-
-def _pairs(scores: ArrayLike, same: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
-    values = _finite(_vector(scores, "scores"), "scores")
-    flags = _vector(same, "same", len(values))
-    if flags.dtype != bool and not any(np.isin(flags, [other, 1]).all() for other in (0, -1)):
-        raise InputError("same must hold true and false, 1 and 0, or 1 and -1")
-    genuine = flags == 1
-    if genuine.all() or not genuine.any():
-        raise InputError("verification needs both genuine and impostor pairs")
-    return values, genuine
-
-
-def _vector(values: ArrayLike, name: str, length: int | None = None) -> np.ndarray:
-    array = np.asarray(values)
-    if array.ndim != 1 or not array.size:
-        raise InputError(f"{name} must be one-dimensional and not empty, but has shape {array.shape}")
-    if length is not None and len(array) != length:
-        raise InputError(f"{name} has {len(array)} entries, where {length} are needed")
-    return array
-
-
-def _finite(values: np.ndarray, name: str) -> np.ndarray:
-    numbers = values.astype(np.float64)
-    if not np.isfinite(numbers).all():
-        raise InputError(f"{name} has a NaN or an infinity at index {np.isfinite(numbers).argmin()}")
-    return numbers
 
 
 def _embeddings(values: ArrayLike, name: str) -> np.ndarray:
