@@ -63,6 +63,8 @@ def run(arguments: Namespace) -> None:
     for row in table[table.error == ""].sort_values("accuracy", ascending=False, kind="stable").itertuples():
         interval = f" ({show(row.low, 'percent', False)} to {show(row.high, 'percent', False)})" * (row.low >= 0)
         print(f"{row.method:<{width}} {show(row.accuracy, 'percent'):>6}{interval}")
+    if "AM-FPN" in set(table.method):
+        print("AM-FPN alone was first trained on other faces, those of LFW. On LFW's people its score is not fair.")
     for row in table[table.error != ""].itertuples():
         print(f"{row.method} could not run. {row.error}", file=sys.stderr)
     print(f"The report is at {(arguments.output_dir.expanduser() / 'report.html').resolve().as_uri()}")
