@@ -9,6 +9,8 @@ NO_DATA = {"FACELIB_DATA": "no-data"}
 
 
 def jobs(profile):
-    for name in chapters():
+    for name in (name for name in chapters() if name != "comparison"):
         papermill = ["-m", "papermill", source(name), "out.ipynb", "-p", "profile", profile]
         yield Job(name, profile, Command(papermill, True, NO_DATA))
+    compare = Command(["-m", "facelib", "compare", "orl", "--profile", profile], True, NO_DATA)
+    yield Job("facelib compare", f"{profile}: the comparison's notebook, and its report", compare, limit=120)

@@ -71,7 +71,8 @@ def datasets() -> str:
 def _trials(run: Run) -> list[str]:
     seconds = sum(facts["cpu_seconds"] for facts in run.facts["experiments"].values())
     time = f"{seconds / 60:,.0f} min" if seconds >= 120 else f"{seconds:.0f} s"
-    return [_profile(run), *made(run.facts["experiments"]), time]
+    dates, code = made(run.facts["experiments"])
+    return [_profile(run), dates.replace("-", "\N{NON-BREAKING HYPHEN}"), code, time]
 
 
 def _profile(run: Run) -> str:

@@ -93,7 +93,8 @@ def claim_box(claim: Claim) -> str:
 
 def claims_table(claims: Sequence[Claim]) -> str:
     def line(claim: Claim) -> list[str]:
-        parts = claim.by_dataset if len({row.verdict for row in claim.by_dataset}) > 1 else []
+        tried = [row for row in claim.by_dataset if row.comparison]
+        parts = tried if len({row.verdict for row in tried}) > 1 else []
         each = "".join(small(f"{title(row.dataset)}: {worded(row.verdict, row.setting)}") for row in parts)
         name = f'<a href="#{escape(claim.id)}"><code>{escape(claim.id)}</code></a><br>{escape(claim.text)}'
         return [name, finding(claim.overall), badge(claim.overall.verdict, claim.overall.setting) + each]
