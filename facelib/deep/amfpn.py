@@ -214,7 +214,7 @@ class AMFPN(Embedder):
             groups.setdefault(how, []).append(weight)
         named = [{"params": own, "lr": k[0], "orthogonal": k[1], "weight_decay": k[2]} for k, own in groups.items()]
         if self.optimizer == "sgd":
-            return torch.optim.SGD(named, rate, momentum=0.9), partial(tenfold_drops, steps=steps)
+            return torch.optim.SGD(named, rate, momentum=0.9, fused=True), partial(tenfold_drops, steps=steps)
         return Muon(named, rate, compute_dtype(self.precision, centres.device)), partial(rise_and_fall, steps=steps)
 
     def _embed(self, images: torch.Tensor) -> torch.Tensor:
