@@ -51,7 +51,7 @@ class Sample:
         points = [dict(zip(grid, values, strict=True)) for values in product(*grid.values())]
         cost = facts["cpu_seconds"] / max(1, len(facts["data"]) * repeats * len(points))
         if self.seconds is not None and cost > self.seconds:
-            return Finding(experiment, "skipped", f"a trial takes about {cost:.2g} s")
+            return Finding(experiment, "skipped", f"a trial takes about {round(cost, 1):g} s")
         names = [name for name in data if name in facts["data"]]
         if not names:
             return Finding(experiment, "skipped", f"it needs {listed(map(title, facts['data']))}")

@@ -270,4 +270,4 @@ def _deciding(values: Mapping[str, Any]) -> dict[str, Any]:
 def _stored(rows: pd.DataFrame) -> pd.DataFrame:
     """Exactly what the record would give back."""
     rows = rows.drop(columns=rows.filter(regex="^_").columns)
-    return from_csv(to_csv(rows), text_columns(rows))
+    return from_csv(to_csv(rows), text_columns(rows)) if len(rows) else rows
